@@ -1,0 +1,37 @@
+import { type Json, RawNumber } from './value.js';
+
+const NUMBER_PARTS = /^(-?)(\d+)(?:\.(\d+))?(?:[eE]([+-]?\d+))?$/;
+
+/** One spelling per value, worked out on the digits so that no precision is lost. */
+function canonicalNumber(text: string): string {
+  const [, sign = '', whole = '', fraction = '', exponent = '0'] = NUMBER_PARTS.exec(text) ?? [];
+  const digits = (whole + fraction).replace(/^0+/, '');
+  let end = digits.length;
+  while (digits[end - 1] === '0') end--;
+  if (end === 0) return '0';
+  return `${sign}${digits.slice(0, end)}e${BigInt(exponent) + BigInt(digits.length - end - fraction.length)}`;
+}
+
+function numberText(value: number | RawNumber): string {
+  if (typeof value === 'number') return String(value);
+  const exact = canonicalNumber(value.text);
+  const nearest = Number(value.text);
+  return Number.isFinite(nearest) && canonicalNumber(String(nearest)) === exact ? String(nearest) : `~${exact}`;
+}
+
+/**
+ * Text that is equal for two values exactly when they differ only in key order and number spelling.
+ * It is not JSON: strings carry their length in place of escapes, which is faster and as unambiguous.
+ */
+export function canonical(value: Json): string {
+  if (typeof value === 'string') return `"${value.length}:${value}`;
+  if (typeof value === 'number' || value instanceof RawNumber) return numberText(value);
+  if (typeof value !== 'object' || value === null) return String(value);
+  let text = '';
+  if (Array.isArray(value)) {
+    for (const item of value) text += `${canonical(item)},`;
+    return `[${text}]`;
+  }
+  for (const key of [...value.keys()].sort()) text += `${key.length}:${key}${canonical(value.get(key) ?? null)},`;
+  return `{${text}}`;
+}
