@@ -1,0 +1,39 @@
+import { isUtf8 } from 'node:buffer';
+import { InputError } from './error.js';
+
+function utf16Order([first, second]: Uint8Array): 'utf-16le' | 'utf-16be' | undefined {
+  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return 'utf-16le';
+  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return 'utf-16be';
+  return undefined;
+}
+
+/** A text file as people save it (UTF-8 or UTF-16, a BOM, CRLF or CR) as clean text with `\n` line ends. */
+export function decodeText(bytes: Uint8Array, file: string): string {
+  const order = utf16Order(bytes);
+  const text = new TextDecoder(order ?? 'utf-8').decode(bytes);
+  if (!order && !isUtf8(bytes)) {
+    const line = text.slice(0, text.indexOf('\ufffd')).split('\n').length;
+    throw new InputError('this is not UTF-8 or UTF-16 text. Save the file as UTF-8.', { file, line });
+  }
+  return text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text;
+}
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it looks for
+const TERMINAL_CONTROLS = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+
+/** Text that cannot move the cursor, change colours or reorder a terminal's line. Keeps tabs and line feeds. */
+export function printable(text: string): string {
+  return text.replace(TERMINAL_CONTROLS, (character) =>
+    character === '\r' ? '\\r' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+/** One word for a POSIX shell. */
+export function shellWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+/** `1 miss`, `2 misses`. */
+export function counted(count: number, one: string, many = `${one}s`): string {
+  return `${count} ${count === 1 ? one : many}`;
+}
