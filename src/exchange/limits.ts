@@ -1,0 +1,9 @@
+/** The most that one request or stored reply may hold, before and after decompression. */
+export const MAX_BODY_BYTES = 128 * 2 ** 20;
+
+/** A body that is too large or cannot be decoded. */
+export class BodyError extends Error {}
+
+export function bodyTooLarge(): BodyError {
+  return new BodyError(`the body is larger than the limit of ${MAX_BODY_BYTES / 2 ** 20} MiB`);
+}
