@@ -1,0 +1,47 @@
+import { readFileSync } from 'node:fs';
+import { Command, CommanderError } from 'commander';
+import { codeOf, InputError } from '../input/error.js';
+import { printable } from '../input/text.js';
+
+/** The files in commands/, filled in by the build. Each exports `register`. */
+declare const COMMAND_NAMES: string[];
+
+const ALIASES: Record<string, string> = { test: 'check' };
+
+/** Only the command that was asked for is loaded; help and a mistyped name need them all. */
+function commandsFor([first = '--']: string[]): string[] {
+  const name = ALIASES[first] ?? first;
+  if (COMMAND_NAMES.includes(name)) return [name];
+  const listens = first.startsWith('--') && !process.argv.includes('--help') && !process.argv.includes('-h');
+  return listens ? ['listen'] : COMMAND_NAMES;
+}
+
+async function main(args: string[]): Promise<void> {
+  const { version } = JSON.parse(readFileSync(new URL('../package.json', import.meta.url), 'utf8')) as {
+    version: string;
+  };
+  const program = new Command('erdo-proxy')
+    .description("Records an agent's HTTP traffic into sanitised cassettes and replays it.")
+    .version(version)
+    .enablePositionalOptions()
+    .showHelpAfterError('Add --help to see the usage.')
+    .exitOverride();
+  for (const name of commandsFor(args)) {
+    const { register }: { register(program: Command): void } = await import(`./commands/${name}.ts`);
+    register(program);
+  }
+  await program.parseAsync(args, { from: 'user' });
+}
+
+// A reader that has seen enough, such as `head`, is no fault.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error) => {
+    if (codeOf(error) !== 'EPIPE') process.exitCode = 2;
+  });
+}
+
+main(process.argv.slice(2)).catch((error: unknown) => {
+  if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : 2);
+  if (!(error instanceof InputError)) throw error;
+  process.stderr.write(`erdo-proxy: ${printable(error.message)}\n`, () => process.exit(2));
+});

@@ -1,0 +1,43 @@
+import { type Command, Option } from 'commander';
+import { loadSettings, parseSetting } from '../settings/load.js';
+import { DEFAULTS, keyOf, SETTING_NAMES, SETTINGS, type SettingName, type Settings } from '../settings/table.js';
+
+const LISTENER_ONLY: readonly SettingName[] = ['host', 'port', 'allow'];
+
+/** The settings of every command that starts a private proxy. */
+export const PROXY_SETTINGS = SETTING_NAMES.filter((name) => !LISTENER_ONLY.includes(name));
+
+function optionFor(name: SettingName): Option {
+  const { kind, value, help } = SETTINGS[name];
+  const flag = `--${keyOf(name)}`;
+  if (kind === 'switch') return new Option(flag, help);
+  const usual = kind !== 'list' && DEFAULTS[name] ? ` (default: ${DEFAULTS[name]})` : '';
+  return new Option(`${flag} <${value}>`, help + usual).argParser((text, earlier: unknown) => {
+    const parsed = parseSetting(name, text, flag);
+    return Array.isArray(earlier) && Array.isArray(parsed) ? [...earlier, ...parsed] : parsed;
+  });
+}
+
+/** Gives a command these settings' flags, and `--config`. */
+export function withSettings(command: Command, names: readonly SettingName[]): Command {
+  for (const name of names) {
+    command.addOption(optionFor(name));
+    if (name === 'offline') command.option('--no-offline', 'allow upstream even though CI is set');
+  }
+  return command.option('--config <file>', 'settings file (default: erdo-proxy.yaml)');
+}
+
+/** `--format`, whose first choice is the default. */
+export function formatOption(...choices: string[]): Option {
+  return new Option('--format <format>', 'how to print the result').choices(choices).default(choices[0]);
+}
+
+export function withExamples(command: Command, ...examples: string[]): Command {
+  return command.addHelpText('after', `\nExample${examples.length > 1 ? 's' : ''}:\n  ${examples.join('\n  ')}`);
+}
+
+/** The settings in force: the command's flags over the variables over the config file. */
+export function settingsOf(command: Command): Promise<Settings> {
+  const options = command.opts();
+  return loadSettings(Object.fromEntries([...SETTING_NAMES, 'config'].map((name) => [name, options[name]])));
+}
