@@ -1,0 +1,56 @@
+// An Erdo invocation is one streamed request. Its steps run on the server, and stand here as tool calls.
+import { valueAt } from '../../json/path.js';
+import type { Json } from '../../json/value.js';
+import { contentText, instructions, isInstruction, message, toolCall, valueText } from '../content.js';
+import { has, joined, latest, listAt, textAt, without } from '../pick.js';
+import type { JsonRequest, Provider } from '../provider.js';
+import type { Answer, Prompt, ToolCall } from '../types.js';
+
+function prompt({ path, body }: JsonRequest): Prompt | undefined {
+  if (!/\/bots\/[^/]+\/invoke(-from-thread)?$/.test(path)) return undefined;
+  const items = listAt(body, 'messages');
+  const messages = items
+    .filter((item) => !isInstruction(item))
+    .map((item) => message(textAt(item, 'role'), contentText(valueAt(item, 'content'))));
+  if (has(body, 'message')) messages.push(message('user', contentText(body.get('message'))));
+  const settings = without(body, 'messages', 'message');
+  return { provider: 'erdo', system: instructions(undefined, items), messages, tools: [], settings };
+}
+
+function stepsIn(payloads: readonly Json[]): ToolCall[] {
+  const steps = new Map<string, ToolCall>();
+  for (const payload of payloads) {
+    const [key, action] = [textAt(payload, 'key'), textAt(payload, 'action_type')];
+    if (key && action && !steps.has(key)) steps.set(key, toolCall(key, action, valueAt(payload, 'parameters')));
+  }
+  return [...steps.values()];
+}
+
+function outputText(output: Json | undefined): string {
+  const items = listAt(output, 'content');
+  if (items.length === 0) return textAt(output, 'content') ?? valueText(output);
+  return items.map((item) => valueText(valueAt(item, 'content') ?? valueAt(item, 'text') ?? item)).join('\n');
+}
+
+function answer(events: readonly Json[]): Answer | undefined {
+  if (!events.some((event) => event instanceof Map && event.has('payload') && event.has('metadata'))) return undefined;
+  const payloads = events.map((event) => valueAt(event, 'payload') ?? null);
+  const result = payloads.findLast(
+    (payload) => payload instanceof Map && payload.has('status') && payload.has('output'),
+  );
+  const toolCalls = stepsIn(payloads);
+  if (!result && toolCalls.length === 0 && !events.some((one) => has(one, 'metadata', 'invocation_id')))
+    return undefined;
+  const visible = events.filter((event) => textAt(event, 'metadata', 'user_visibility') !== 'hidden');
+  const error = valueAt(result, 'error');
+  return {
+    text: outputText(valueAt(result, 'output')) || joined(visible, (event) => textAt(event, 'payload')),
+    toolCalls,
+    finishReason: textAt(result, 'status'),
+    error: result
+      ? (textAt(error, 'message') ?? valueText(error))
+      : latest(payloads, (payload) => textAt(payload, 'error')),
+  };
+}
+
+export const erdo: Provider = { prompt, answer };
