@@ -1,0 +1,47 @@
+import { createHash } from 'node:crypto';
+import { bodyBytes } from '../exchange/body.js';
+import type { Reply, Request } from '../exchange/types.js';
+import { splitUrl } from '../exchange/url.js';
+import { valueAt } from '../json/path.js';
+import type { Plain } from '../json/value.js';
+import { isMapping, type ModelOutput } from './model-output.js';
+import type { Ask, Provider } from './providers/provider.js';
+
+const CHARACTERS_PER_TOKEN = 4;
+
+const estimateTokens = (characters: number): number => Math.ceil(characters / CHARACTERS_PER_TOKEN);
+
+const asText = (value: Plain): string => (typeof value === 'string' ? value : JSON.stringify(value));
+
+/** Frameworks get structured output by forcing a tool, and then look for the object in that tool's arguments. */
+function asForcedCall(output: ModelOutput, tool: string | undefined): ModelOutput {
+  if (!tool || output.calls.length > 0 || !isMapping(output.content)) return output;
+  return { ...output, content: null, calls: [{ name: tool, arguments: output.content }] };
+}
+
+/** The reply in which `provider` would say `mocked`. */
+export function modelReply(provider: Provider, request: Request, mocked: ModelOutput): Reply {
+  const body = request.body.kind === 'json' ? request.body.value : null;
+  const { path, query = '' } = splitUrl(request.url);
+  const model = valueAt(body, 'model') ?? /\/(?:models|deployments)\/([^/:]+)/.exec(path)?.[1];
+  const ask: Ask = { body, path, query, model: typeof model === 'string' ? model : 'mock' };
+  const output = asForcedCall(mocked, provider.forcedTool(body));
+  const sent = bodyBytes(request.body);
+  // Ids come from the content, not a counter: they differ between turns and do not depend on the order of arrival.
+  const id = `mock${createHash('sha256').update(sent).update(JSON.stringify(output)).digest('hex').slice(0, 16)}`;
+  const text = output.content === null ? '' : asText(output.content);
+  const calls = output.calls.map((call, index) => ({
+    id: call.id ?? `${provider.callPrefix}${id}${index}`,
+    name: call.name,
+    arguments: asText(call.arguments),
+  }));
+  const said = calls.reduce((length, call) => length + call.name.length + call.arguments.length, text.length);
+  return provider.reply(ask, {
+    id,
+    text,
+    calls,
+    finish: output.finish ?? (calls.length > 0 ? 'tool_calls' : 'stop'),
+    inputTokens: output.inputTokens ?? estimateTokens(sent.length),
+    outputTokens: output.outputTokens ?? estimateTokens(said),
+  });
+}
