@@ -1,0 +1,307 @@
+"""Runs one Python file and prints its Erdo agents as JSON, with where each part was written.
+
+The SDK keeps no positions, drops unknown action parameters and stops at a missing prompt,
+so its constructors are watched while the file runs. The manifests are the SDK's own.
+"""
+
+from __future__ import annotations
+
+import ast
+import functools
+import importlib
+import importlib.util
+import json
+import os
+import sys
+import sysconfig
+import traceback
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from types import FrameType, ModuleType
+from typing import Any, NamedTuple
+
+Json = dict[str, Any]
+LIBRARIES = [__file__, *(sysconfig.get_path(name) + os.sep for name in ("stdlib", "purelib", "platlib"))]
+# The SDK's keywords for the manifest's fields.
+STEP_FIELDS = {
+    "key": "key",
+    "depends_on": "depends_on",
+    "execution_mode": "execution_mode",
+    "output_behavior": "output_behaviour",
+    "running_status": "running_status",
+    "finished_status": "finished_status",
+}
+
+
+class Site(NamedTuple):
+    file: str
+    line: int
+
+
+class Made(NamedTuple):
+    value: Any  # Held so that its id is not used again.
+    site: Site
+    dropped: list[str]
+
+
+made: dict[int, Made] = {}
+prompt_files: list[str] = []
+prompt_faults: list[Json] = []
+target = os.path.abspath(sys.argv[1])
+
+
+def is_users(file: str) -> bool:
+    return file == target or (file.endswith(".py") and not file.startswith(tuple(LIBRARIES)))
+
+
+def caller() -> Site:
+    frame: FrameType | None = sys._getframe()
+    while frame and not is_users(frame.f_code.co_filename):
+        frame = frame.f_back
+    return Site(os.path.abspath(frame.f_code.co_filename), frame.f_lineno) if frame else Site(target, 1)
+
+
+@functools.cache
+def calls_in(file: str) -> dict[int, list[ast.Call]]:
+    """A file's calls, outermost first, by each line that Python may give for them."""
+    calls: dict[int, list[ast.Call]] = {}
+    for node in ast.walk(ast.parse(Path(file).read_bytes())):
+        if isinstance(node, ast.Call):
+            for line in {node.lineno, node.func.end_lineno or node.lineno}:
+                calls.setdefault(line, []).append(node)
+        elif isinstance(node, ast.FunctionDef):
+            decorators = [item for item in node.decorator_list if isinstance(item, ast.Call)]
+            calls.setdefault(node.lineno, []).extend(decorators)
+    return calls
+
+
+def span(site: Site, node: ast.expr | ast.keyword | None = None) -> Json:
+    node = node or next(iter(calls_in(site.file).get(site.line, [])), None)
+    if node is None:
+        return {"file": site.file, "line": site.line, "column": 1, "end": site.line}
+    return {"file": site.file, "line": node.lineno, "column": node.col_offset + 1, "end": node.end_lineno}
+
+
+def keywords(site: Site) -> dict[str, Json]:
+    """The keyword arguments of the calls on a line, and of the step metadata among them."""
+    found: dict[str, Json] = {}
+    calls = list(calls_in(site.file).get(site.line, []))
+    for call in calls:
+        for keyword in call.keywords:
+            found.setdefault(keyword.arg or "", span(site, keyword))
+        values = [*call.args, *(keyword.value for keyword in call.keywords)]
+        calls += [item for item in values if isinstance(item, ast.Call) and "Metadata" in ast.dump(item.func)]
+    return found
+
+
+def site_of(value: Any, otherwise: Site) -> Site:
+    return made[id(value)].site if id(value) in made else otherwise
+
+
+def field_names(value: Any) -> list[str]:
+    fields = getattr(type(value), "model_fields", {})
+    return [*fields, *(field.alias for field in fields.values() if field.alias)]
+
+
+def watch_models(base: Any) -> None:
+    original = base.__init__
+
+    @functools.wraps(original)
+    def init(self: Any, /, **data: Any) -> None:
+        original(self, **data)
+        known = field_names(self)
+        made[id(self)] = Made(self, caller(), [name for name in data if name not in known])
+
+    base.__init__ = init
+
+
+def watch_prompts(prompt: Any) -> None:
+    """Reads prompts as the SDK does, or else from beside the calling file. A missing one is a finding."""
+    read_file = prompt.from_file
+
+    def resolve(name: str, base_path: str | None) -> Path:
+        bases = [base_path] if base_path else [os.getcwd(), os.path.dirname(caller().file)]
+        paths = [Path(base, name).absolute() for base in bases]
+        return next((path for path in paths if path.exists()), paths[-1])
+
+    def missing(name: str, alternatives: list[str]) -> Any:
+        fault = {"kind": "missing-file", "name": name, "alternatives": alternatives}
+        prompt_faults.append({**fault, "span": span(caller())})
+        return prompt(content="")
+
+    def from_file(filename: str, base_path: str | None = None) -> Any:
+        path = resolve(filename, base_path)
+        if not path.is_file():
+            return missing(str(filename), neighbours(path, str(filename)))
+        prompt_files.append(str(path))
+        return read_file(str(path))
+
+    class Prompts(dict[str, Any]):
+        folder: str | None = None
+
+        def __missing__(self, name: str) -> Any:
+            if self.folder is None:
+                return prompt(content="")
+            files = [os.path.join(self.folder, f"{stem}.prompt") for stem in (name, *self)]
+            return missing(files[0], files[1:])
+
+    def load_from_directory(directory: str, base_path: str | None = None) -> Prompts:
+        path = resolve(directory, base_path)
+        prompts = Prompts({file.stem: from_file(str(file)) for file in sorted(path.glob("*.prompt"))})
+        if path.is_dir():
+            prompts.folder = str(directory)
+        else:
+            missing(str(directory), neighbours(path, str(directory)))
+        return prompts
+
+    Prompts.__name__ = "dict"  # What the SDK returns, and so what an AttributeError should name.
+    prompt.from_file = staticmethod(from_file)
+    prompt.load_from_directory = staticmethod(load_from_directory)
+
+
+def neighbours(path: Path, written: str) -> list[str]:
+    return sorted(os.path.join(os.path.dirname(written), other.name) for other in path.parent.glob("*"))
+
+
+def refuse_network(event: str, _arguments: tuple[Any, ...]) -> None:
+    # A file that syncs or invokes its agent on import must not do so because it was checked.
+    if event in ("socket.connect", "socket.getaddrinfo"):
+        raise RuntimeError('agents are read with no network. Put this call under `if __name__ == "__main__":`.')
+
+
+def run_target() -> ModuleType:
+    """Imports the file, as part of its package if it has one, so that relative imports work."""
+    path = Path(target)
+    names = [] if path.stem == "__init__" else [path.stem]
+    root = path.parent
+    while (root / "__init__.py").is_file() and "." not in root.name and root != root.parent:
+        names.insert(0, root.name)
+        root = root.parent
+    sys.path[:1] = [str(path.parent), str(root), os.getcwd()]
+    sys.argv = [target]
+    if root != path.parent and "." not in path.stem and names[0] not in sys.modules:
+        sys.path.insert(0, str(root))
+        return importlib.import_module(".".join(names))
+    spec = importlib.util.spec_from_file_location("erdo_agent_file", target)
+    if spec is None or spec.loader is None:
+        raise ImportError(f"cannot import {target}")
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def walk(steps: list[Any], path: list[str | int]) -> Iterator[tuple[Any, list[str | int]]]:
+    for index, step in enumerate(steps):
+        yield step, [*path, index]
+        for number, handler in enumerate(getattr(step, "result_handlers", [])):
+            yield from walk(getattr(handler, "steps", []), [*path, index, "result_handlers", number, "steps"])
+
+
+def action_of(step: Any) -> Any:
+    return action_of(step.action) if hasattr(step, "action") else step
+
+
+def code_files(step: Any) -> list[Any]:
+    files = getattr(action_of(step), "code_files", None)
+    return [file for file in files if type(file).__name__ == "PythonFile"] if isinstance(files, list) else []
+
+
+def step_spans(step: Any, home: Site) -> Iterator[tuple[str, Json]]:
+    site = site_of(step, home)
+    action_site = site_of(action_of(step), site)
+    yield "", span(site)
+    yield "/step", span(action_site)
+    for name, place in keywords(action_site).items():
+        yield f"/step/parameters/{'json' if name == 'json_data' else name}", place
+    for name, place in {**keywords(action_site), **keywords(site)}.items():
+        if name in STEP_FIELDS:
+            yield f"/step/{STEP_FIELDS[name]}", place
+    for number, handler in enumerate(getattr(step, "result_handlers", [])):
+        yield f"/result_handlers/{number}", span(site_of(handler, site))
+
+
+def step_faults(step: Any, folder: Path, home: Site) -> Iterator[Json]:
+    action = action_of(step)
+    site = site_of(action, home)
+    for name in made[id(action)].dropped if id(action) in made else []:
+        if name != "step_metadata":
+            known = [field for field in field_names(action) if field not in ("name", "step_metadata")]
+            yield {"kind": "dropped-parameter", "name": name, "alternatives": known, "span": span(site)}
+    for file in code_files(step):
+        if not (folder / file.filename).is_file():
+            others = neighbours(folder / file.filename, file.filename)
+            place = span(site_of(file, site))
+            yield {"kind": "missing-file", "name": file.filename, "alternatives": others, "span": place}
+
+
+def export(agent: Any, extractor: Any, code: set[str]) -> Json:
+    home = site_of(agent, Site(target, 1))
+    steps = list(walk(agent.steps, ["steps"]))
+    named = [file.filename for step, _ in steps for file in code_files(step)]
+    # Code files lie beside the file that defines the agent, or beside the one that lists it.
+    origin = max([home.file, target], key=lambda file: sum((Path(file).parent / name).is_file() for name in named))
+    folder = Path(origin).parent
+    code.update(str(folder / name) for name in named)
+    manifest = extractor.extract_single_agent_data(agent, origin)
+    manifest["file_path"] = os.path.relpath(origin)
+    spans = {f"bot/{name}": place for name, place in keywords(home).items()}
+    if "bot/parameter_definitions" in spans:
+        spans["parameter_definitions"] = spans["bot/parameter_definitions"]
+    faults = [fault for fault in prompt_faults if fault["span"]["file"] in (home.file, target)] or prompt_faults[:]
+    for step, path in steps:
+        spans.update({"/".join(map(str, path)) + suffix: place for suffix, place in step_spans(step, home)})
+        faults += [{**fault, "step": [*path, "step"]} for fault in step_faults(step, folder, home)]
+    return {"manifest": manifest, "span": span(home), "spans": spans, "faults": faults}
+
+
+def read_agents(erdo: Any, extractor: Any) -> str:
+    LIBRARIES.extend(os.path.dirname(sys.modules[name].__file__ or name) + os.sep for name in ("erdo", "pydantic"))
+    watch_models(sys.modules["pydantic"].BaseModel)
+    watch_prompts(erdo.Prompt)
+    sys.addaudithook(refuse_network)
+    module = run_target()
+    listed = getattr(module, "agents", [])
+    candidates = [
+        *(listed if isinstance(listed, (list, tuple)) else []),
+        *(entry.value for entry in made.values() if entry.site.file == target),
+    ]
+    agents = {id(agent): agent for agent in candidates if isinstance(agent, erdo.Agent)}
+    agents = agents or {id(value): value for value in vars(module).values() if isinstance(value, erdo.Agent)}
+    sources = {str(vars(other).get("__file__")) for other in list(sys.modules.values()) if hasattr(other, "__dict__")}
+    sources = set(filter(is_users, sources))
+    exported = [export(agent, extractor, sources) for agent in agents.values()]
+    answer = {"agents": exported, "prompts": prompt_files, "sources": sorted(sources)}
+    return json.dumps(answer, cls=extractor.TemplateStringEncoder, allow_nan=False)
+
+
+def describe(error: BaseException) -> Json:
+    failure: Json = {"failure": "exception", "message": f"{type(error).__name__}: {error}"}
+    if isinstance(error, SyntaxError) and error.filename and is_users(error.filename):
+        return {**failure, "message": f"{type(error).__name__}: {error.msg}", "file": error.filename, "line": error.lineno}
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if is_users(frame.filename)]
+    return {**failure, "file": frames[-1].filename, "line": frames[-1].lineno} if frames else failure
+
+
+def answer() -> str:
+    try:
+        modules = [importlib.import_module(name) for name in ("erdo", "erdo.sync.extractor")]
+    except ImportError as error:
+        return json.dumps({"failure": "sdk", "message": str(error)})
+    try:
+        return read_agents(*modules)
+    except BaseException as error:  # noqa: BLE001 - sys.exit() in the file is reported like any other end.
+        return json.dumps(describe(error))
+
+
+def main() -> None:
+    warnings.simplefilter("ignore")
+    # What the file prints goes to stderr, and threads that it leaves running are not waited for.
+    with os.fdopen(os.dup(1), "w") as output:
+        os.dup2(2, 1)
+        output.write(f"\n{answer()}\n")
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()
