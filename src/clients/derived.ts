@@ -1,0 +1,36 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { fileError } from '../input/error.js';
+
+let spareDir: string | undefined;
+
+function place(dir: string, name: string, make: () => string | Buffer): string {
+  const file = resolve(dir, name);
+  if (existsSync(file)) return file;
+  mkdirSync(dir, { recursive: true });
+  const temporary = `${file}.${randomUUID()}.tmp`;
+  try {
+    writeFileSync(temporary, make(), { flush: true });
+    renameSync(temporary, file);
+  } finally {
+    rmSync(temporary, { force: true });
+  }
+  return file;
+}
+
+/** The path of a file that depends only on `source`, made on first use. A read-only `stateDir` is no obstacle. */
+export function derivedFile(stateDir: string, name: string, source: string, make: () => string | Buffer): string {
+  const hashed = `${createHash('sha256').update(source).digest('hex').slice(0, 16)}-${name}`;
+  try {
+    return place(join(stateDir, 'clients'), hashed, make);
+  } catch (error) {
+    try {
+      spareDir ??= mkdtempSync(join(tmpdir(), 'erdo-proxy-clients-'));
+      return place(spareDir, hashed, make);
+    } catch {
+      throw fileError(error, 'write', stateDir);
+    }
+  }
+}

@@ -1,0 +1,95 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join, posix, sep } from 'node:path';
+import { shellWord } from '../input/text.js';
+import { certificatesIn, javaTrustStore, systemRoots } from './certificates.js';
+import { PRELOAD_FILE, PYTHON_DIR } from './environment.js';
+import { formatEnvironment } from './shells.js';
+import {
+  BUNDLE_VARIABLES,
+  DUMMY_KEY,
+  javaOptions,
+  PRELOAD,
+  PROVIDER_KEYS,
+  proxyVariables,
+  SYSTEM_BUNDLES,
+} from './variables.js';
+
+export interface NeighbourOptions {
+  /** As the neighbour reaches it. */
+  proxyUrl: string;
+  caPem: string;
+  offline: boolean;
+}
+
+/** Safe under `set -u`. */
+const expansion = (name: string) => `\${${name}:-}`;
+
+function textFiles(caPem: string): [name: string, content: string][] {
+  const python = readdirSync(PYTHON_DIR, { recursive: true, encoding: 'utf8' })
+    .filter((name) => name.endsWith('.py'))
+    .map((name): [string, string] => [
+      `python/${name.replaceAll(sep, '/')}`,
+      readFileSync(join(PYTHON_DIR, name), 'utf8'),
+    ]);
+  return [['ca.pem', caPem], [PRELOAD, readFileSync(PRELOAD_FILE, 'utf8')], ...python];
+}
+
+/** Commands that fill `$erdo_dir`. The roots are the neighbour's own, except Java's. */
+function writingCommands(caPem: string): string[] {
+  const files = textFiles(caPem);
+  const folders = new Set(files.map(([name]) => shellWord(posix.dirname(name))));
+  const trustStore = javaTrustStore([...certificatesIn(caPem), ...systemRoots()]).toString('base64');
+  const bundles = [...SYSTEM_BUNDLES, ...BUNDLE_VARIABLES.map((name) => `"${expansion(name)}"`)];
+  return [
+    `mkdir -p ${[...folders].map((folder) => `"$erdo_dir"/${folder}`).join(' ')}`,
+    ...files.map(([name, content]) => `printf %s ${shellWord(content)} >"$erdo_dir"/${shellWord(name)}`),
+    `erdo_join "$erdo_dir/ca.pem" ${bundles.join(' ')} >"$erdo_dir/bundle.pem"`,
+    `erdo_join "$erdo_dir/ca.pem" "${expansion('NODE_EXTRA_CA_CERTS')}" >"$erdo_dir/node.pem"`,
+    `printf 'ca_certificate = %s\\n' "$erdo_dir/bundle.pem" >"$erdo_dir/erdo.wgetrc"`,
+    `printf '%s\\n' '${trustStore}' | base64 -d >"$erdo_dir/java.jks"`,
+    // Nothing here is secret, and the tests may run as another user.
+    'chmod -R a+rX "$erdo_dir"',
+  ];
+}
+
+function exportCommands({ proxyUrl, offline }: NeighbourOptions): string[] {
+  const java = `${shellWord(javaOptions(proxyUrl))}" -Djavax.net.ssl.trustStore=\\"$erdo_dir/java.jks\\""`;
+  const dummies = PROVIDER_KEYS.map(
+    ({ names, unless }) =>
+      `[ -n "${unless.map(expansion).join('')}" ] || export ${names.map((name) => `${name}=${DUMMY_KEY}`).join(' ')}`,
+  );
+  return [
+    formatEnvironment(proxyVariables(proxyUrl), 'sh').trimEnd(),
+    ...BUNDLE_VARIABLES.map((name) => `export ${name}="$erdo_dir/bundle.pem"`),
+    'export NODE_EXTRA_CA_CERTS="$erdo_dir/node.pem"',
+    `export NODE_OPTIONS="--require \\"$erdo_dir/${PRELOAD}\\"\${NODE_OPTIONS:+ $NODE_OPTIONS}"`,
+    `export PYTHONPATH="$erdo_dir/python\${PYTHONPATH:+:$PYTHONPATH}"`,
+    `export JAVA_TOOL_OPTIONS="\${JAVA_TOOL_OPTIONS:+$JAVA_TOOL_OPTIONS }"${java}`,
+    `[ -n "${expansion('WGETRC')}" ] || [ -f "${expansion('HOME')}/.wgetrc" ] || export WGETRC="$erdo_dir/erdo.wgetrc"`,
+    ...(offline ? dummies : []),
+  ];
+}
+
+/** A POSIX script that sets a shell up for the proxy on a machine without Node. It is meant for `eval`. */
+export function setupScript(options: NeighbourOptions): string {
+  return `# Points this shell at erdo-proxy. Writes its CA and client hooks to a temporary folder, then exports variables.
+erdo_join() (
+  seen=
+  for file in "$@"; do
+    case "$seen" in *"<$file>"*) continue ;; esac
+    seen="$seen<$file>"
+    if [ -f "$file" ] && [ -r "$file" ]; then cat "$file" && echo || exit 1; fi
+  done
+)
+if erdo_dir=$(mktemp -d "\${TMPDIR:-/tmp}/erdo-proxy.XXXXXX") &&
+${writingCommands(options.caPem).join(' &&\n')}
+then
+${exportCommands(options).join('\n')}
+unset -f erdo_join
+unset erdo_dir
+else
+echo 'erdo-proxy: cannot write the set-up files. Set TMPDIR to a writable folder; mktemp and base64 are needed.' >&2
+false
+fi
+`;
+}
