@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto';
 import { bodyBytes } from '../exchange/body.js';
 import type { Reply, Request } from '../exchange/types.js';
 import { splitUrl } from '../exchange/url.js';
-import { valueAt } from '../json/path.js';
 import type { Plain } from '../json/value.js';
+import { readPrompt } from '../llm/read.js';
 import { isMapping, type ModelOutput } from './model-output.js';
 import type { Ask, Provider } from './providers/provider.js';
 
@@ -23,8 +23,7 @@ function asForcedCall(output: ModelOutput, tool: string | undefined): ModelOutpu
 export function modelReply(provider: Provider, request: Request, mocked: ModelOutput): Reply {
   const body = request.body.kind === 'json' ? request.body.value : null;
   const { path, query = '' } = splitUrl(request.url);
-  const model = valueAt(body, 'model') ?? /\/(?:models|deployments)\/([^/:]+)/.exec(path)?.[1];
-  const ask: Ask = { body, path, query, model: typeof model === 'string' ? model : 'mock' };
+  const ask: Ask = { body, path, query, model: readPrompt(request)?.model ?? 'mock' };
   const output = asForcedCall(mocked, provider.forcedTool(body));
   const sent = bodyBytes(request.body);
   // Ids come from the content, not a counter: they differ between turns and do not depend on the order of arrival.

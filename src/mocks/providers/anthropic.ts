@@ -1,15 +1,14 @@
 import { valueAt } from '../../json/path.js';
+import { listAt, textAt } from '../../llm/pick.js';
 import {
   argumentObject,
   deltas,
   jsonReply,
-  listAt,
   namedEvent,
   onlyTool,
   type Provider,
   type Said,
   sseReply,
-  textAt,
 } from './provider.js';
 
 const STOP_REASONS = { stop: 'end_turn', length: 'max_tokens', tool_calls: 'tool_use', content_filter: 'refusal' };

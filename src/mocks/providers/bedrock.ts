@@ -1,7 +1,8 @@
 import { TEXT_HEADER } from '../../exchange/frames.js';
 import type { Frame } from '../../exchange/types.js';
 import { valueAt } from '../../json/path.js';
-import { argumentObject, deltas, jsonReply, listAt, onlyTool, type Provider, type Said, textAt } from './provider.js';
+import { listAt, textAt } from '../../llm/pick.js';
+import { argumentObject, deltas, jsonReply, onlyTool, type Provider, type Said } from './provider.js';
 
 const STOP_REASONS = {
   stop: 'end_turn',

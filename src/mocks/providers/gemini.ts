@@ -1,12 +1,12 @@
 import { valueAt } from '../../json/path.js';
 import type { Json } from '../../json/value.js';
+import { listAt } from '../../llm/pick.js';
 import {
   type ArgumentSlot,
   argumentObject,
   dataEvent,
   deltas,
   jsonReply,
-  listAt,
   onlyTool,
   type Provider,
   sseReply,

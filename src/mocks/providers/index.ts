@@ -9,7 +9,10 @@ import { jsonReply, type Provider } from './provider.js';
 
 const PROVIDERS = [openaiChat, openaiResponses, anthropic, gemini, bedrock];
 
-/** Goes by path and body, not by host, so gateways and compatible servers count. */
+/**
+ * Goes by path and body, not by host, so gateways and compatible servers count. It is narrower than `readPrompt`,
+ * which also reads embeddings and token counts: a chat answer would be a wrong reply to those.
+ */
 export function providerOf({ method, url, body }: Request): Provider | undefined {
   if (method !== 'POST' || body.kind !== 'json') return undefined;
   const { path } = splitUrl(url);

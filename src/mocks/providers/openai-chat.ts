@@ -1,17 +1,16 @@
 import { valueAt } from '../../json/path.js';
+import { listAt, textAt } from '../../llm/pick.js';
 import { openaiError } from './openai-error.js';
 import {
   CREATED,
   dataEvent,
   deltas,
   jsonReply,
-  listAt,
   onlyTool,
   type Provider,
   type Said,
   type SaidCall,
   sseReply,
-  textAt,
 } from './provider.js';
 
 const MAX_CHOICES = 128;

@@ -1,19 +1,18 @@
 import { type JsonPath, valueAt } from '../../json/path.js';
 import { toPlain } from '../../json/value.js';
+import { listAt, textAt } from '../../llm/pick.js';
 import { openaiError } from './openai-error.js';
 import {
   type Ask,
   CREATED,
   deltas,
   jsonReply,
-  listAt,
   namedEvent,
   onlyTool,
   type Provider,
   type Said,
   type SaidCall,
   sseReply,
-  textAt,
 } from './provider.js';
 
 type Event = { type: string; [member: string]: unknown };
@@ -64,7 +63,7 @@ function response({ body, model }: Ask, said: Said, items: Item[]): { status: st
     tools: toPlain(listAt(body, 'tools')),
     usage: {
       input_tokens: said.inputTokens,
-      input_tokens_details: { cached_tokens: 0 },
+      input_tokens_details: { cached_tokens: 0, cache_write_tokens: 0 },
       output_tokens: said.outputTokens,
       output_tokens_details: { reasoning_tokens: 0 },
       total_tokens: said.inputTokens + said.outputTokens,

@@ -1,7 +1,8 @@
 import type { Header, Reply } from '../../exchange/types.js';
 import { parseEmbedded } from '../../json/parse.js';
-import { type JsonPath, valueAt } from '../../json/path.js';
+import type { JsonPath } from '../../json/path.js';
 import { fromPlain, type Json, type Plain, toPlain } from '../../json/value.js';
+import { textAt } from '../../llm/pick.js';
 import type { Finish } from '../model-output.js';
 
 /** The parts of a request that decide the shape of its reply. */
@@ -81,16 +82,6 @@ export function deltas(text: string): string[] {
 export function argumentObject(call: SaidCall): Plain {
   const value = parseEmbedded(call.arguments);
   return value instanceof Map ? toPlain(value) : { malformed: call.arguments };
-}
-
-export function listAt(value: Json | undefined, ...path: JsonPath): Json[] {
-  const list = valueAt(value, ...path);
-  return Array.isArray(list) ? list : [];
-}
-
-export function textAt(value: Json | undefined, ...path: JsonPath): string | undefined {
-  const text = valueAt(value, ...path);
-  return typeof text === 'string' ? text : undefined;
 }
 
 /** The name of the only tool in `tools`. */
