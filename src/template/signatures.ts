@@ -114,6 +114,8 @@ export function takesText(type: ParameterType): boolean {
   return type === 'string' || type === 'path' || type === 'field' || type === 'target' || type === 'counter';
 }
 
+const MAX_ARGUMENTS = 10_000;
+
 /** Why `name` cannot be called with `count` written arguments, if it cannot. */
 export function arityProblem(
   name: string,
@@ -121,6 +123,7 @@ export function arityProblem(
   count: number,
   getsState: boolean,
 ): string | undefined {
+  if (count > MAX_ARGUMENTS) return `a call has more than ${MAX_ARGUMENTS} arguments`;
   const wanted = signature.parameters.length - (signature.variadic ? 1 : 0);
   const most = signature.variadic ? Infinity : wanted + (signature.family === 'state' ? 2 : 0);
   if (count < wanted || count > most) {
