@@ -1,0 +1,72 @@
+/** A way of escaping text. A secret is looked for in the decoded text and replaced where it was written. */
+export interface Encoding {
+  /** The character that starts every escape. */
+  mark: string;
+  escapes: RegExp;
+  decode(escaped: string): string;
+}
+
+const BACKSLASHED: Record<string, string> = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t' };
+const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" };
+
+const PERCENT: Encoding = {
+  mark: '%',
+  escapes: /%[0-7][\da-f]|%[c-f][\da-f](?:%[89ab][\da-f]){1,3}/gi,
+  decode: (escaped) => Buffer.from(escaped.replaceAll('%', ''), 'hex').toString(),
+};
+
+export const ENCODINGS: readonly Encoding[] = [
+  PERCENT,
+  {
+    mark: '\\',
+    escapes: /\\(?:u[\da-fA-F]{4}|["'\\/bfnrt])/g,
+    decode: (escaped) =>
+      escaped.length > 2
+        ? String.fromCharCode(Number.parseInt(escaped.slice(2), 16))
+        : (BACKSLASHED[escaped.charAt(1)] ?? escaped.charAt(1)),
+  },
+  {
+    mark: '&',
+    escapes: /&(?:amp|lt|gt|quot|apos|#\d{1,4}|#x[\da-fA-F]{1,4});/g,
+    decode: (escaped) => ENTITIES[escaped.slice(1, -1)] ?? String.fromCharCode(Number(`0${escaped.slice(2, -1)}`)),
+  },
+];
+
+export function decodeAll(text: string, { mark, escapes, decode }: Encoding): string {
+  return text.includes(mark) ? text.replace(escapes, decode) : text;
+}
+
+/** Never throws: what is not a valid escape stays as it is. */
+export function percentDecoded(text: string): string {
+  return decodeAll(text, PERCENT);
+}
+
+/** Turns positions in the decoded text into positions in `text`. Ask in rising order. */
+export function positionsIn(text: string, { escapes, decode }: Encoding): (decoded: number) => number {
+  const matches = text.matchAll(escapes);
+  let next = matches.next().value;
+  let shift = 0;
+  return (decoded) => {
+    for (; next && next.index - shift < decoded; next = matches.next().value) {
+      shift += next[0].length - decode(next[0]).length;
+    }
+    return decoded + shift;
+  };
+}
+
+/** The characters that `value` alone decides inside longer base64, for each of its three alignments. */
+export function base64Cores(value: string): string[] {
+  const bytes = Buffer.from(value);
+  return [0, 1, 2].map((offset) =>
+    Buffer.concat([Buffer.alloc(offset), bytes])
+      .toString('base64')
+      .slice(Math.ceil((offset * 4) / 3), Math.floor(((offset + bytes.length) * 4) / 3)),
+  );
+}
+
+/** The bytes, when the whole of `text` is base64 that would be written back the same. */
+export function fromBase64(text: string): Buffer | undefined {
+  if (text.length % 4 !== 0) return undefined;
+  const bytes = Buffer.from(text, 'base64');
+  return bytes.toString('base64') === text ? bytes : undefined;
+}

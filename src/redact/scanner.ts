@@ -1,0 +1,105 @@
+import { asBuffer } from '../exchange/bytes.js';
+import type { CustomRules } from './custom.js';
+import { decodeAll, ENCODINGS, positionsIn } from './encodings.js';
+import type { KnownValues } from './known.js';
+import { findLabelled } from './labelled.js';
+import { couldBeSecret, MIN_SECRET_LENGTH } from './looks.js';
+import { PLACEHOLDER } from './sanitised.js';
+import { findShapes } from './shapes.js';
+import { merged, occurrences, outside, replaceSpans, type Span } from './spans.js';
+
+/** Something that was replaced. */
+export interface Secret {
+  /** What it is, for a report. */
+  kind: string;
+  value: string;
+  /** It is a credential, to be replaced wherever else it turns up. */
+  learn: boolean;
+}
+
+/** Which rules apply. Each takes in the one before: known values; shapes and the user's patterns; labels. */
+export type Reach = 'values' | 'shapes' | 'labels';
+
+/** How many layers of escaping are undone, as for a URL in JSON in a JSON string. */
+const MAX_LAYERS = 3;
+/** Replacing one secret can lay bare another, so text is scanned until it stops changing. */
+export const MAX_ROUNDS = 4;
+
+/** Finds and replaces secrets in text, and tells `report` of each. */
+export class Scanner {
+  constructor(
+    readonly rules: CustomRules,
+    readonly known: KnownValues,
+    readonly report: (secret: Secret) => void,
+  ) {}
+
+  text(text: string, reach: Reach = 'labels'): string {
+    let current = text;
+    for (let round = 0; round < MAX_ROUNDS; round++) {
+      const spans = this.find(current, reach);
+      if (spans.length === 0) break;
+      current = this.replace(current, spans);
+    }
+    return current;
+  }
+
+  /** The placeholder is padded to the secret's length, since binary formats count their bytes. */
+  bytes(bytes: Uint8Array): Uint8Array {
+    const text = asBuffer(bytes).toString('latin1');
+    const spans = this.find(text, 'labels', 0);
+    return spans.length > 0 ? Buffer.from(this.replace(text, spans, true), 'latin1') : bytes;
+  }
+
+  /** What to store for a value that its place marks as a secret. */
+  conceal(value: string, kind: string, learn: boolean): string {
+    if (value === PLACEHOLDER || this.rules.allowed.includes(value)) return value;
+    this.report({ kind, value, learn });
+    return PLACEHOLDER;
+  }
+
+  /** The secrets in `text`, in order. */
+  find(text: string, reach: Reach = 'labels', layers = MAX_LAYERS): Span[] {
+    const spans: Span[] = [];
+    if (reach !== 'values') this.findPatterns(text, spans);
+    if (text.length >= MIN_SECRET_LENGTH) {
+      this.known.find(text, spans);
+      if (reach !== 'values') findShapes(text, spans);
+      if (reach === 'labels') findLabelled(text, spans);
+      if (layers > 0) this.findEncoded(text, reach, layers, spans);
+    }
+    return spans.length > 0 ? this.settle(text, spans) : spans;
+  }
+
+  private findPatterns(text: string, spans: Span[]): void {
+    for (const [kind, pattern] of this.rules.patterns) {
+      for (const { 0: match, index } of text.matchAll(pattern)) {
+        if (match) spans.push({ start: index, end: index + match.length, kind });
+      }
+    }
+  }
+
+  private findEncoded(text: string, reach: Reach, layers: number, spans: Span[]): void {
+    for (const encoding of ENCODINGS) {
+      const decoded = decodeAll(text, encoding);
+      const found = decoded.length === text.length ? [] : this.find(decoded, reach, layers - 1);
+      if (found.length === 0) continue;
+      const position = positionsIn(text, encoding);
+      for (const span of found) spans.push({ ...span, start: position(span.start), end: position(span.end) });
+    }
+  }
+
+  /** Leaves allowed values and placeholders alone, and never cuts a placeholder in two. */
+  private settle(text: string, found: Span[]): Span[] {
+    const spans = [PLACEHOLDER, ...this.rules.allowed].reduce((left, value) => outside(left, text, value), found);
+    if (spans.length === 0) return spans;
+    const placeholders = occurrences(text, PLACEHOLDER).map((place) => ({ ...place, kind: 'a credential' }));
+    return outside(merged([...spans, ...placeholders]), text, PLACEHOLDER);
+  }
+
+  private replace(text: string, spans: readonly Span[], keepLength = false): string {
+    for (const { start, end, kind, learn } of spans) {
+      this.report({ kind, value: learn ?? text.slice(start, end), learn: learn !== undefined && couldBeSecret(learn) });
+    }
+    return replaceSpans(text, spans, keepLength);
+  }
+}

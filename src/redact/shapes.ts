@@ -1,0 +1,81 @@
+// Secrets that say what they are: a provider's prefix, a JWT, a private key.
+import { fieldRole } from './names.js';
+import type { Span } from './spans.js';
+
+/** None may hold a capturing group, or match fewer than `MIN_RUN` characters. */
+const SHAPES: readonly (readonly [kind: string, shape: RegExp])[] = [
+  ['an Anthropic key', /sk-ant-[a-z]+\d\d-[\w-]{16,}/],
+  ['an OpenAI-style key', /sk-(?:(?:proj|svcacct|admin|ant)-[\w-]{20,}|[\w-]{0,40}?[A-Za-z\d]{20}[\w-]*)/],
+  ['a Langfuse key', /sk-lf-[\da-f-]{36}/],
+  ['an OpenAI account id', /(?:org-|proj_)(?=[a-z\d]{0,23}[A-Z])[A-Za-z\d]{24}\b/],
+  ['a Google key', /AIza[\w-]{30,}|GOCSPX-[\w-]{20,}/],
+  ['a Google token', /ya29\.[\w.-]{20,}[\w-]|1\/\/0[\w-]{40,}/],
+  ['an AWS access key', /(?:AKIA|ASIA|ABIA|ACCA)[A-Z\d]{16}\b/],
+  ['a Bedrock key', /ABSKQmVkcm9ja[A-Za-z\d+/]{20,}|bedrock-api-key-[A-Za-z\d+/]{20,}/],
+  ['an Azure key', /[A-Za-z\d]{52}JQQJ99[A-Za-z\d]{26}\b/],
+  ['a GitHub token', /gh[pousr]_[A-Za-z\d]{20,}|github_pat_\w{22,}/],
+  ['a GitLab token', /glpat-[\w-]{20,}/],
+  ['a Slack token', /(?:xox[abeprs]|xapp)-\d[A-Za-z\d-]{14,}/],
+  ['a Slack webhook', /(?<=hooks\.slack\.com\/services\/)T\w+\/B\w+\/\w{16,}/],
+  ['a Stripe key', /[sr]k_(?:live|test)_[A-Za-z\d]{16,}|whsec_[A-Za-z\d]{24,}/],
+  ['a Hugging Face token', /hf_[A-Za-z\d]{30,}/],
+  ['a model provider key', /(?:gsk_|xai-|pplx-|csk-|r8_|fw_|sk_|ek_)[A-Za-z\d]{24,}|(?:nvapi-|tgp_v1_)[\w-]{40,}/],
+  ['a service key', /(?:pcsk_|lsv2_(?:pt|sk)_|jina_|dop_v1_)\w{32,}|tvly-[\w-]{24,}|dapi[\da-f]{32}\b/],
+  ['a package registry token', /npm_[A-Za-z\d]{36}|pypi-AgE[\w-]{50,}/],
+  ['a SendGrid key', /SG\.[\w-]{22}\.[\w-]{43}/],
+  ['a JWT', /(?<![_-])eyJ[\w-]{8,}\.(?:eyJ[\w-]{4,}|e30)\.[\w-]*/],
+];
+const ANY_SHAPE = new RegExp(`(?<![A-Za-z\\d])(?:${SHAPES.map(([, shape]) => `(${shape.source})`).join('|')})`, 'g');
+const LEADING_SHAPE = new RegExp(ANY_SHAPE.source, 'y');
+
+const MIN_RUN = 20;
+const RUN = /[\w.+/-]*/y;
+const IN_RUN = Uint8Array.from({ length: 128 }, (_, code) => Number(/[\w.+/-]/.test(String.fromCharCode(code))));
+/** In an image or encrypted reasoning, any prefix turns up by chance. */
+const isBlob = (run: string): boolean => run.length > 400 && !run.includes('.');
+const NAME_BEFORE = /([\w-]+)["']?[=:] ?["']?$/;
+
+function findInRun(text: string, start: number, end: number, spans: Span[]): void {
+  const run = text.slice(start, end);
+  const shape = isBlob(run) ? LEADING_SHAPE : ANY_SHAPE;
+  shape.lastIndex = 0;
+  for (let match = shape.exec(run); match; match = shape.exec(run)) {
+    const kind = SHAPES[match.indexOf(match[0], 1) - 1]?.[0] ?? 'a key';
+    const name = kind === 'a JWT' && NAME_BEFORE.exec(text.slice(Math.max(0, start - 40), start))?.[1];
+    if (name && fieldRole(name) === 'issued') continue;
+    spans.push({ start: start + match.index, end: start + shape.lastIndex, kind });
+  }
+}
+
+/** The header, and as much of the key as follows it: a log or a cut stream may lack the last line. */
+const PRIVATE_KEY = /-----BEGIN [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----/g;
+const KEY_LINE = /\s*(?:[A-Za-z\d+/=]{16,}|(?:Proc-Type|DEK-Info|Version|Comment): .*)/y;
+const KEY_END = /[\sA-Za-z\d+/=]{0,80}-----END [A-Z\d ]{0,40}-----/y;
+
+function findPrivateKeys(text: string, spans: Span[]): void {
+  for (const { 0: header, index: start } of text.matchAll(PRIVATE_KEY)) {
+    let end = start + header.length;
+    if (start < (spans.at(-1)?.end ?? 0) && spans.at(-1)?.kind === 'a private key') continue;
+    for (KEY_LINE.lastIndex = end; KEY_LINE.test(text); ) end = KEY_LINE.lastIndex;
+    KEY_END.lastIndex = end;
+    if (KEY_END.test(text)) end = KEY_END.lastIndex;
+    if (end > start + header.length) spans.push({ start, end, kind: 'a private key' });
+  }
+}
+
+/** Every key is a long run without a space, so prose is crossed in strides and only such runs meet the patterns. */
+export function findShapes(text: string, spans: Span[]): void {
+  if (text.length < MIN_RUN) return;
+  for (let start = 0; start + MIN_RUN <= text.length; ) {
+    let at = start + MIN_RUN - 1;
+    while (at >= start && IN_RUN[Math.min(text.charCodeAt(at), 127)]) at--;
+    if (at < start) {
+      RUN.lastIndex = start;
+      RUN.test(text);
+      at = RUN.lastIndex;
+      findInRun(text, start, at, spans);
+    }
+    start = at + 1;
+  }
+  if (text.includes('-----BEGIN ')) findPrivateKeys(text, spans);
+}
