@@ -1,4 +1,14 @@
-import { type Block, type Call, type Expression, type Field, MAX_TEMPLATE_DEPTH, type Node, type Pipeline, type Program, type Span } from './ast.js';
+import {
+  type Block,
+  type Call,
+  type Expression,
+  type Field,
+  MAX_TEMPLATE_DEPTH,
+  type Node,
+  type Pipeline,
+  type Program,
+  type Span,
+} from './ast.js';
 import { checkLength, LimitError } from './budget.js';
 import { formatValue } from './format.js';
 import { apply } from './functions/apply.js';
@@ -40,7 +50,10 @@ export class Execution {
     private readonly program: Program,
     private readonly context: Context,
   ) {
-    this.#root = new Map<string, Value>().set('Data', context.state).set('MissingKeys', []).set('KeyDefinitions', new Map());
+    this.#root = new Map<string, Value>()
+      .set('Data', context.state)
+      .set('MissingKeys', [])
+      .set('KeyDefinitions', new Map());
   }
 
   run(): void {
@@ -171,7 +184,8 @@ export class Execution {
     for (const name of node.names) {
       if (!(value instanceof Map)) throw new ExecutionError(`cannot read .${name} of ${describe(value)}`);
       const next = value.get(name);
-      if (next === undefined && value === this.#root) throw new ExecutionError(`.${name} does not exist. Write .Data.${name}`);
+      if (next === undefined && value === this.#root)
+        throw new ExecutionError(`.${name} does not exist. Write .Data.${name}`);
       if (next === undefined) throw new AbsentField(name);
       value = next;
     }

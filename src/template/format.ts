@@ -8,22 +8,31 @@ export interface Directive {
   flags: string;
   width?: number;
   precision?: number;
+  /** `%#v`. */
+  goSyntax?: boolean;
 }
 
-const QUOTED: Record<string, string> = { '\x07': 'a', '\b': 'b', '\f': 'f', '\n': 'n', '\r': 'r', '\t': 't', '\v': 'v' };
+const QUOTED: Record<string, string> = {
+  '\x07': 'a',
+  '\b': 'b',
+  '\f': 'f',
+  '\n': 'n',
+  '\r': 'r',
+  '\t': 't',
+  '\v': 'v',
+};
 const BASES: Record<string, [number, string]> = {
   v: [10, ''],
   d: [10, ''],
   b: [2, '0b'],
   o: [8, '0'],
-  O: [8, '0o'],
+  O: [8, '0'],
   x: [16, '0x'],
   X: [16, '0x'],
 };
 
 export const isPrintable = (character: string): boolean => /[\p{L}\p{M}\p{N}\p{P}\p{S} ]/u.test(character);
 export const hex = (code: number, width: number): string => code.toString(16).padStart(width, '0');
-const isGoSyntax = ({ verb, flags }: Directive): boolean => verb === 'v' && flags.includes('#');
 
 function quote(text: string, mark: string, ascii: boolean): string {
   const inner = text.replace(/[^ -~]|["'\\]/gu, (character) => {
@@ -40,20 +49,25 @@ function pad(text: string, { flags, width }: Directive, zeros = flags.includes('
   return flags.includes('-') ? text + ' '.repeat(room) : (zeros ? '0' : ' ').repeat(room) + text;
 }
 
-function signOf(negative: boolean, { verb, flags }: Directive): string {
+function signOf(negative: boolean, { flags }: Directive): string {
   if (negative) return '-';
-  return flags.includes('+') && verb !== 'v' ? '+' : flags.includes(' ') ? ' ' : '';
+  return flags.includes('+') ? '+' : flags.includes(' ') ? ' ' : '';
 }
 
-const zeroWidth = ({ flags, width = 0 }: Directive): number => (flags.includes('0') && !flags.includes('-') ? width : 0);
+const zeroWidth = ({ flags, width = 0 }: Directive): number =>
+  flags.includes('0') && !flags.includes('-') ? width : 0;
 
 function formatInteger(value: bigint, directive: Directive): string | undefined {
   const { verb, flags, precision } = directive;
   const valid = value >= 0n && value <= 0x10ffffn && (value < 0xd800n || value > 0xdfffn);
   const character = String.fromCodePoint(valid ? Number(value) : 0xfffd);
-  if (verb === 'c' || verb === 'q') return pad(verb === 'c' ? character : quote(character, "'", flags.includes('+')), directive);
+  if (verb === 'c' || verb === 'q')
+    return pad(verb === 'c' ? character : quote(character, "'", flags.includes('+')), directive);
   if (verb === 'U') {
-    const digits = BigInt.asUintN(64, value).toString(16).toUpperCase().padStart(Math.max(precision ?? 0, 4), '0');
+    const digits = BigInt.asUintN(64, value)
+      .toString(16)
+      .toUpperCase()
+      .padStart(Math.max(precision ?? 0, 4), '0');
     const shown = flags.includes('#') && valid && isPrintable(character) ? ` '${character}'` : '';
     return pad(`U+${digits}${shown}`, directive, false);
   }
@@ -61,17 +75,29 @@ function formatInteger(value: bigint, directive: Directive): string | undefined 
   if (base === undefined) return undefined;
   if (precision === 0 && value === 0n) return pad('', directive, false);
   const sign = signOf(value < 0n, directive);
-  const digits = (value < 0n ? -value : value).toString(base).padStart(precision ?? zeroWidth(directive) - sign.length, '0');
-  const marked = verb === 'O' || (flags.includes('#') && !(verb === 'o' && digits.startsWith('0')));
-  const text = sign + (marked ? prefix : '') + digits;
+  const digits = (value < 0n ? -value : value)
+    .toString(base)
+    .padStart(precision ?? zeroWidth(directive) - sign.length, '0');
+  const marked = flags.includes('#') && !(base === 8 && digits.startsWith('0'));
+  const text = sign + (verb === 'O' ? '0o' : '') + (marked ? prefix : '') + digits;
   return pad(verb === 'X' ? text.toUpperCase() : text, directive, false);
+}
+
+/** The `#` flag keeps the point, and trailing zeros up to `significant` digits. */
+function withPoint(text: string, significant: number): string {
+  const [mantissa = '', exponent] = text.split('e');
+  const shown = Math.max(mantissa.replace('.', '').replace(/^0+/, '').length, 1);
+  const zeros = '0'.repeat(Math.max(significant - shown, 0));
+  return (mantissa.includes('.') ? mantissa : `${mantissa}.`) + zeros + (exponent ? `e${exponent}` : '');
 }
 
 function formatNumber(value: number, directive: Directive): string | undefined {
   const verb = directive.verb === 'v' ? 'g' : directive.verb.toLowerCase();
   if (verb !== 'e' && verb !== 'f' && verb !== 'g') return undefined;
   const sign = signOf(value < 0 || Object.is(value, -0), directive);
-  const digits = formatFloat(Math.abs(value), verb, directive.precision).padStart(zeroWidth(directive) - sign.length, '0');
+  const plain = formatFloat(Math.abs(value), verb, directive.precision);
+  const full = directive.flags.includes('#') ? withPoint(plain, verb === 'g' ? (directive.precision ?? 6) : 0) : plain;
+  const digits = full.padStart(zeroWidth(directive) - sign.length, '0');
   return pad(sign + (/[EG]/.test(directive.verb) ? digits.toUpperCase() : digits), directive, false);
 }
 
@@ -87,13 +113,14 @@ function formatString(value: string, directive: Directive): string | undefined {
   const { verb, flags, precision } = directive;
   if (verb === 'x' || verb === 'X') return formatHex(value, directive);
   const text = precision === undefined ? value : [...value].slice(0, precision).join('');
-  if (verb === 'q' && flags.includes('#') && !/[`\x7f\ufeff]|[^\t -\uffff]/.test(text)) return pad(`\`${text}\``, directive);
-  if (verb === 'q' || isGoSyntax(directive)) return pad(quote(text, '"', verb === 'q' && flags.includes('+')), directive);
+  if (verb === 'q' && flags.includes('#') && !/[`\x7f\ufeff]|[^\t -\uffff]/.test(text))
+    return pad(`\`${text}\``, directive);
+  if (verb === 'q' || directive.goSyntax) return pad(quote(text, '"', verb === 'q' && flags.includes('+')), directive);
   return verb === 'v' || verb === 's' ? pad(text, directive) : undefined;
 }
 
 function formatCollection(value: Value[] | Map<string, Value>, directive: Directive): string {
-  const goSyntax = isGoSyntax(directive);
+  const { goSyntax } = directive;
   let length = 0;
   const element = (item: Value): string => {
     const text = item === null ? (goSyntax ? 'interface {}(nil)' : '<nil>') : formatValue(item, directive);

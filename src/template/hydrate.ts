@@ -86,7 +86,8 @@ class Hydration {
     } catch (error) {
       const { start, end } = execution.at;
       if (error instanceof AbsentField) absent.add(error.message);
-      else if (error instanceof ExecutionError) throw new Failure({ kind: 'execution', message: error.message, start, end, path });
+      else if (error instanceof ExecutionError)
+        throw new Failure({ kind: 'execution', message: error.message, start, end, path });
       else throw error;
     }
     for (const key of absent) this.missing.add(key);
@@ -110,6 +111,7 @@ export function hydrate(value: Json, state: JsonObject, behaviour?: Json): Hydra
     result = { output: null, error: error.detail };
   }
   const written = [...hydration.state].filter(([key, item]) => item !== state.get(key));
-  const after = written.length > 0 ? new Map([...state, ...written.map(([key, item]) => [key, asJson(item)] as const)]) : state;
+  const after =
+    written.length > 0 ? new Map([...state, ...written.map(([key, item]) => [key, asJson(item)] as const)]) : state;
   return { ...result, missing: [...hydration.missing].sort(), state: after };
 }

@@ -2,7 +2,8 @@ import { checkLength } from './budget.js';
 import { formatValue } from './format.js';
 import { typeName, type Value } from './value.js';
 
-const DIRECTIVE = /%([-+# 0]*)(?:(?:\[(\d{1,6})\])?(\*)|(\d{1,6}))?(?:(\.)(?:(?:\[(\d{1,6})\])?(\*)|(\d{0,6})))?(?:\[(\d{1,6})\])?(.?)/gsu;
+const DIRECTIVE =
+  /%([-+# 0]*)(?:(?:\[(\d{1,6})\])?(\*)|(\d{1,6}))?(?:(\.)(?:(?:\[(\d{1,6})\])?(\*)|(\d{0,6})))?(?:\[(\d{1,6})\])?(.?)/gsu;
 const MAX_WIDTH = 1e6;
 
 /** Hands out `printf`'s arguments, in turn or by `[n]`. */
@@ -38,17 +39,24 @@ class Arguments {
 }
 
 function expand(match: RegExpMatchArray, values: Arguments): string {
-  const [, flags = '', widthAt, widthStar, widthDigits, dot, precisionAt, precisionStar, precisionDigits, at, verb] = match;
+  const [, flags = '', widthAt, widthStar, widthDigits, dot, precisionAt, precisionStar, precisionDigits, at, verb] =
+    match;
   const width = widthStar ? values.takeSize(widthAt) : Number(widthDigits ?? 0);
   let precision = precisionStar ? values.takeSize(precisionAt) : dot ? Number(precisionDigits) : undefined;
   if (precision !== undefined && precision < 0) precision = undefined;
-  const complaints = (width === undefined ? '%!(BADWIDTH)' : '') + (precisionStar && precision === undefined ? '%!(BADPREC)' : '');
+  const complaints =
+    (width === undefined ? '%!(BADWIDTH)' : '') + (precisionStar && precision === undefined ? '%!(BADPREC)' : '');
   const exists = values.seek(at);
   if (!verb || verb === '%') return complaints + (verb || '%!(NOVERB)');
   const value = exists ? values.take() : undefined;
   if (value === undefined) return `${complaints}%!${verb}(${exists ? 'MISSING' : 'BADINDEX'})`;
   const left = (width ?? 0) < 0 ? '-' : '';
-  return complaints + formatValue(value, { verb, flags: flags + left, width: Math.abs(width ?? 0), precision });
+  // With `%v`, these two flags are about structure and not about numbers.
+  const style =
+    verb === 'v'
+      ? { flags: flags.replace(/[#+]/g, '') + left, goSyntax: flags.includes('#') }
+      : { flags: flags + left };
+  return complaints + formatValue(value, { verb, ...style, width: Math.abs(width ?? 0), precision });
 }
 
 /** Go's `fmt.Sprintf`. */

@@ -15,15 +15,18 @@ function render(template, state = {}, behaviour = null) {
 }
 
 describe("the results of Erdo's own engine", () => {
-  it.each(cases.map((each) => [JSON.stringify(each.template), each]))('%s', (_, { template, state, behaviour, expected }) => {
-    const result = render(template, state, behaviour);
-    expect(result.error?.kind).toBe(expected.error === 'panic' ? 'execution' : expected.error);
-    if (expected.error) return;
-    expect(result.missing).toEqual(expected.missing ?? []);
-    expect(result.state).toEqual(expected.state_after ?? state);
-    if (expected.output_matches) expect(result.output).toMatch(new RegExp(expected.output_matches));
-    else expect(result.output).toEqual(expected.missing ? expected.partial : expected.output);
-  });
+  it.each(cases.map((each) => [JSON.stringify(each.template), each]))(
+    '%s',
+    (_, { template, state, behaviour, expected }) => {
+      const result = render(template, state, behaviour);
+      expect(result.error?.kind).toBe(expected.error === 'panic' ? 'execution' : expected.error);
+      if (expected.error) return;
+      expect(result.missing).toEqual(expected.missing ?? []);
+      expect(result.state).toEqual(expected.state_after ?? state);
+      if (expected.output_matches) expect(result.output).toMatch(new RegExp(expected.output_matches));
+      else expect(result.output).toEqual(expected.missing ? expected.partial : expected.output);
+    },
+  );
 
   it('are foreseen by the analysis, which lists each reported key and each syntax error', () => {
     for (const { template, expected } of cases.filter((each) => typeof each.template === 'string')) {
@@ -85,10 +88,17 @@ describe('hostile templates', () => {
   it('never throws, and keeps offsets inside the source', () => {
     const word = fc.constantFrom(
       ...FUNCTIONS.keys(),
-      ...'if else end range with break $x $x:= $ . .Data .Data.a .b ( ) | , - "a" "a?" "a.0" "b" "%v%d" 0 -1 2.5 nil \' " `'.split(' '),
+      ...'if else end range with break $x $x:= $ . .Data .Data.a .b ( ) | , - "a" "a?" "a.0" "b" "%v%d" 0 -1 2.5 nil \' " `'.split(
+        ' ',
+      ),
     );
     const action = fc.array(word, { maxLength: 5 }).map((words) => `{{${words.join(' ')}}}`);
-    const piece = fc.oneof(action, action, fc.constantFrom('{{a}}', '{{end}}', '{{range .Data.a}}', '%(b)s', '{{'), fc.string());
+    const piece = fc.oneof(
+      action,
+      action,
+      fc.constantFrom('{{a}}', '{{end}}', '{{range .Data.a}}', '%(b)s', '{{'),
+      fc.string(),
+    );
     const state = fc.record({ a: fc.jsonValue({ maxDepth: 2 }), b: fc.jsonValue({ maxDepth: 2 }) });
     const property = fc.property(fc.array(piece, { maxLength: 3 }), state, (pieces, data) => {
       const source = pieces.join('');

@@ -3,7 +3,14 @@ import { sprint, sprintf } from '../printf.js';
 import { compareText, describe, ExecutionError, floatOf, typeName, type Value } from '../value.js';
 import type { Implementation } from './context.js';
 
-const HTML: Record<string, string> = { '\0': '\ufffd', '"': '&#34;', "'": '&#39;', '&': '&amp;', '<': '&lt;', '>': '&gt;' };
+const HTML: Record<string, string> = {
+  '\0': '\ufffd',
+  '"': '&#34;',
+  "'": '&#39;',
+  '&': '&amp;',
+  '<': '&lt;',
+  '>': '&gt;',
+};
 
 function compare(a: Value, b: Value): number {
   if (typeof a === 'string' && typeof b === 'string') return compareText(a, b);

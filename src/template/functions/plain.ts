@@ -4,7 +4,18 @@ import { writeJson } from '../../json/write.js';
 import { withoutMark } from '../ast.js';
 import { toText } from '../format.js';
 import { parseFloatText, parseIntText } from '../literals.js';
-import { asJson, deepEqual, floatOf, isTruthy, lookUp, NIL_LIST, sortedEntries, truncated, unwrapped, type Value } from '../value.js';
+import {
+  asJson,
+  deepEqual,
+  floatOf,
+  isTruthy,
+  lookUp,
+  NIL_LIST,
+  sortedEntries,
+  truncated,
+  unwrapped,
+  type Value,
+} from '../value.js';
 import type { Implementation } from './context.js';
 import { regexReplace } from './regex.js';
 

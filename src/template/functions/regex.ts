@@ -19,15 +19,18 @@ function compile(pattern: string): RE2JS | undefined {
 /** Go takes the longest name after `$`, so `$1x` is the group `1x`. A group that does not exist is empty. */
 function expand(replacement: string, expression: RE2JS, match: Matcher): string {
   let length = 0;
-  return replacement.replace(/\$(?:\$|\{([\p{L}\p{Nd}_]+)\}|([\p{L}\p{Nd}_]+))/gu, (_, braced?: string, bare?: string) => {
-    const name = braced ?? bare;
-    if (name === undefined) return '$';
-    const group = /^(0|[1-9]\d*)$/.test(name) ? Number(name) : expression.namedGroups()[name];
-    const text = typeof group === 'number' && group <= expression.groupCount() ? (match.group(group) ?? '') : '';
-    length += text.length;
-    checkLength(length);
-    return text;
-  });
+  return replacement.replace(
+    /\$(?:\$|\{([\p{L}\p{Nd}_]+)\}|([\p{L}\p{Nd}_]+))/gu,
+    (_, braced?: string, bare?: string) => {
+      const name = braced ?? bare;
+      if (name === undefined) return '$';
+      const group = /^(0|[1-9]\d*)$/.test(name) ? Number(name) : expression.namedGroups()[name];
+      const text = typeof group === 'number' && group <= expression.groupCount() ? (match.group(group) ?? '') : '';
+      length += text.length;
+      checkLength(length);
+      return text;
+    },
+  );
 }
 
 /** Go's `ReplaceAllString`. A pattern that does not compile changes nothing. */

@@ -2,7 +2,18 @@ import { MAX_TEMPLATE_DEPTH, splitPath, withoutMark } from '../ast.js';
 import { checkLength, LimitError } from '../budget.js';
 import { toText } from '../format.js';
 import { parseFloatText, parseIntText } from '../literals.js';
-import { deepEqual, ExecutionError, type Fields, floatOf, lookUp, NIL_LIST, sortedEntries, truncated, unwrapped, type Value } from '../value.js';
+import {
+  deepEqual,
+  ExecutionError,
+  type Fields,
+  floatOf,
+  lookUp,
+  NIL_LIST,
+  sortedEntries,
+  truncated,
+  unwrapped,
+  type Value,
+} from '../value.js';
 import type { Context, Implementation } from './context.js';
 import { integerOf, wrapped } from './plain.js';
 
@@ -121,7 +132,7 @@ export const STATE_FUNCTIONS = {
     return Array.isArray(list) ? (list[boundOf(context, index) ?? -1] ?? null) : null;
   },
   extractSlice: fieldsOf,
-  flattenField: (context, path: string, field: string) => fieldsOf(context, path, field).flatMap((value) => value),
+  flattenField: (context, path: string, field: string) => fieldsOf(context, path, field).flat(),
   dedupeBy(context, path: string, field: string) {
     const seen = new Set<string>();
     return (listAt(context, path) ?? []).filter((item) => {
@@ -169,9 +180,12 @@ export const STATE_FUNCTIONS = {
     if (context.data === state && root !== undefined) state.set(root, withValue(state.get(root), rest, changed));
     return changed;
   },
-  mapToDict: (context, path: string, key: string) => (listAt(quiet(context), path) ?? []).map((item) => new Map([[key, item]])),
+  mapToDict: (context, path: string, key: string) =>
+    (listAt(quiet(context), path) ?? []).map((item) => new Map([[key, item]])),
   mapToArray: (context, path: string) =>
-    sortedEntries(objectAt(quiet(context), path) ?? new Map()).map(([key, value]) => new Map<string, Value>().set('key', key).set('value', value)),
+    sortedEntries(objectAt(quiet(context), path) ?? new Map()).map(([key, value]) =>
+      new Map<string, Value>().set('key', key).set('value', value),
+    ),
   incrementCounter: (context, name: string) => increment(context, name, 1n),
   incrementCounterBy: increment,
 } satisfies Record<string, Implementation>;
