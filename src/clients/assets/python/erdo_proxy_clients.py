@@ -47,7 +47,7 @@ def _patch_httpx(httpx: Any) -> None:
 
     def use_proxy(kwargs: dict[str, Any]) -> None:
         # A transport has one proxy for all hosts, so it could not honour a list of exceptions.
-        exceptions = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")  # noqa: SIM112
+        exceptions = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
         if not (kwargs.get("proxy") or kwargs.get("uds") or exceptions):
             kwargs["proxy"] = httpx.Proxy(_proxy_url())
 
