@@ -7,6 +7,7 @@ import type { JsonRedactor } from './json.js';
 import { couldBeSecret } from './looks.js';
 import { fieldRole, type Role } from './names.js';
 import { formRole, mapItems, redactHeaders, redactUrl } from './places.js';
+import { untilSettled } from './scanner.js';
 import { rewriteJoined } from './spans.js';
 import { redactFrames, redactStream } from './streams.js';
 
@@ -60,7 +61,7 @@ function redactPart(json: JsonRedactor, part: Part): Part {
   });
 }
 
-export function redactBody(json: JsonRedactor, body: Body): Body {
+function redactOnce(json: JsonRedactor, body: Body): Body {
   switch (body.kind) {
     case 'empty':
       return body;
@@ -90,4 +91,8 @@ export function redactBody(json: JsonRedactor, body: Body): Body {
       return chunks === body.events ? body : { ...body, events: chunks.filter(Boolean) };
     }
   }
+}
+
+export function redactBody(json: JsonRedactor, body: Body): Body {
+  return untilSettled(body, (current) => redactOnce(json, current));
 }

@@ -70,3 +70,17 @@ export function fromBase64(text: string): Buffer | undefined {
   const bytes = Buffer.from(text, 'base64');
   return bytes.toString('base64') === text ? bytes : undefined;
 }
+
+const BASE64_START = /^(data:[\w.+/=;-]{0,100};base64,)?(?=[A-Za-z\d+/]{40})(?:([A-Za-z\d+/]{60,76})(\r?\n))?/;
+
+/** Rewrites what `text` encodes, when it is base64: bare, in a data URL, or in lines as GitHub and e-mail send it. */
+export function rewriteBase64(text: string, rewrite: (bytes: Uint8Array) => Uint8Array): string {
+  const start = text.length >= 40 && BASE64_START.exec(text);
+  if (!start) return text;
+  const [, prefix = '', firstLine, lineEnd] = start;
+  const bytes = fromBase64(lineEnd ? text.slice(prefix.length).replaceAll(lineEnd, '') : text.slice(prefix.length));
+  const changed = bytes && rewrite(bytes);
+  if (!changed || changed === bytes) return text;
+  const encoded = Buffer.from(changed).toString('base64');
+  return prefix + (firstLine ? encoded.replace(new RegExp(`.{1,${firstLine.length}}`, 'g'), `$&${lineEnd}`) : encoded);
+}

@@ -2,6 +2,7 @@ import { headerValue } from '../exchange/headers.js';
 import type { Reply } from '../exchange/types.js';
 import { parseEmbedded } from '../json/parse.js';
 import type { Json } from '../json/value.js';
+import { fieldRole } from './names.js';
 import { PLACEHOLDER } from './sanitised.js';
 
 const NAMES = 'token|jwt|secret_?access_?key|client_?secret|device_code|session_?(?:id|key)';
@@ -11,9 +12,9 @@ const GRANT_IN_TEXT = new RegExp(`(?:${NAMES}|[?&]code)[=>]${PLACEHOLDER}`, 'i')
 const CONTENT = /^(?:choices|candidates|content|output|message|messages|tools|args|headers|form|json)$/;
 
 function grants(value: Json, name: string): boolean {
-  if (typeof value === 'string') return GRANT.test(name) && value.endsWith(PLACEHOLDER);
+  if (typeof value === 'string') return GRANT.test(name) && fieldRole(name) !== 'issued' && value.endsWith(PLACEHOLDER);
   if (!(value instanceof Map)) return false;
-  return [...value].some(([key, item]) => !CONTENT.test(key) && grants(item, key === 'value' ? name || 'token' : key));
+  return [...value].some(([key, item]) => !CONTENT.test(key) && grants(item, key === 'value' ? name : key));
 }
 
 /** True for a sanitised reply that handed out a credential, so that live calls need it asked for again. */

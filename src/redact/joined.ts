@@ -3,7 +3,7 @@ import { mapChildren } from '../json/path.js';
 import type { Json, JsonObject } from '../json/value.js';
 import { type JsonRedactor, memberRole, withToken } from './json.js';
 import { mapItems } from './places.js';
-import { MAX_ROUNDS } from './scanner.js';
+import { untilSettled } from './scanner.js';
 import { rewriteJoined } from './spans.js';
 
 interface Slot {
@@ -16,7 +16,7 @@ interface Slot {
 
 /** Strings that continue one another. Elsewhere each may stand alone, and a label in one says nothing of the next. */
 const DELTA =
-  /^(?:|content|text|delta|arguments|partial_json|input|thinking|reasoning\w*|refusal|response|completion|generation|output_?text|transcript|token|\w+delta)$/i;
+  /^(?:content|text|delta|arguments|partial_json|input|thinking|reasoning\w*|refusal|response|completion|generation|output_?text|transcript|token|\w+delta)$/i;
 const LANES = ['index', 'contentBlockIndex', 'output_index', 'content_index', 'summary_index', 'item_id', 'toolCallId'];
 
 function laneOf(object: JsonObject): string {
@@ -29,6 +29,7 @@ function laneOf(object: JsonObject): string {
 }
 
 function mapSlots(value: Json, { name, path, lane }: Omit<Slot, 'text'>, change: (slot: Slot) => string): Json {
+  if (value === '[DONE]' && path === '') return value;
   if (typeof value === 'string') return change({ name, path, lane, text: value });
   if (Array.isArray(value)) {
     return mapChildren(value, (item, position) => {
@@ -87,11 +88,5 @@ function joinSlots(json: JsonRedactor, events: readonly Json[]): readonly Json[]
 
 /** Redacts a stream's events together, then each alone. An event that is not JSON is given as a string. */
 export function redactEvents(json: JsonRedactor, events: readonly Json[]): readonly Json[] {
-  let current = events;
-  for (let round = 0; round < MAX_ROUNDS; round++) {
-    const next = mapItems(joinSlots(json, current), (event) => json.root(event));
-    if (next === current) break;
-    current = next;
-  }
-  return current;
+  return untilSettled(events, (current) => mapItems(joinSlots(json, current), (event) => json.root(event)));
 }

@@ -1,15 +1,17 @@
+import { textOrBinary } from '../exchange/bytes.js';
 import { parseEmbedded } from '../json/parse.js';
 import { mapChildren, updateAt } from '../json/path.js';
 import { type Json, type JsonObject, RawNumber } from '../json/value.js';
 import { writeJson } from '../json/write.js';
-import { fromBase64 } from './encodings.js';
+import { rewriteBase64 } from './encodings.js';
 import { hasCredentialLabel } from './labelled.js';
-import { couldBeSecret, MIN_SECRET_LENGTH } from './looks.js';
+import { couldBeSecret } from './looks.js';
 import { fieldRole, holdsCredential, type Role } from './names.js';
 import { concealCredential, formRole, redactCookies } from './places.js';
 import type { Scanner } from './scanner.js';
 import { rewriteJoined } from './spans.js';
 
+const STRUCTURE = /^\s*[[{]/;
 const PAGING = /^(?:pag(?:e|ing|ination)|next|cursor|continuation)/i;
 const isTokenEntry = (value: Json | undefined): value is JsonObject =>
   value instanceof Map && (value.has('logprob') || value.has('logProbability'));
@@ -73,14 +75,11 @@ export class JsonRedactor {
   /** Text that may itself be JSON, such as a tool's arguments. */
   string(text: string): string {
     const { scanner } = this;
-    const suspect = scanner.find(text).length > 0;
-    if (!suspect && !(text.length >= MIN_SECRET_LENGTH && /^\s*[[{]/.test(text) && hasCredentialLabel(text)))
-      return text;
-    const value = parseEmbedded(text);
-    if (value) return this.rewrite(text, value, this.visit(value, ''));
-    const bytes = text.length >= 64 && fromBase64(text);
-    const clean = bytes && scanner.bytes(bytes);
-    return scanner.text(clean && clean !== bytes ? Buffer.from(clean).toString('base64') : text);
+    const current = rewriteBase64(text, (bytes) => this.file(bytes));
+    const hasPlaces = STRUCTURE.test(current) && hasCredentialLabel(current);
+    if (!hasPlaces && scanner.find(current).length === 0) return current;
+    const value = parseEmbedded(current);
+    return value ? this.rewrite(current, value, this.visit(value, '')) : scanner.text(current);
   }
 
   /** The value of a named field of a form or an object. */
@@ -108,6 +107,14 @@ export class JsonRedactor {
       copied = scalar.lastIndex;
     }
     return result + text.slice(copied);
+  }
+
+  /** What base64 held. A cassette may keep it decoded, in a side file. */
+  private file(bytes: Uint8Array): Uint8Array {
+    const content = textOrBinary(bytes);
+    if (content.kind === 'binary') return this.scanner.bytes(bytes);
+    const clean = this.string(content.text);
+    return clean === content.text ? bytes : Buffer.from(clean);
   }
 
   private respell(written: string, value: Json): string {

@@ -2,7 +2,7 @@
 // Prompts are full of code and examples, so here the value has to look the part too.
 import { fromBase64, percentDecoded } from './encodings.js';
 import { couldBeSecret, isDummy, isOpaque } from './looks.js';
-import { fieldRole, holdsCredential, isSecretVariable, queryRole, type Role } from './names.js';
+import { fieldRole, holdsCredential, isSecretVariable, type Role, roleInUrl } from './names.js';
 import type { Span } from './spans.js';
 
 const ENDINGS = `keys?|tokens?|secret|pass(?:word|wd|phrase)?|pwd|sig|signature|hmac|credentials?|auth|authorization|jwt
@@ -22,6 +22,11 @@ function read(pattern: RegExp | undefined, text: string, at: number): string {
   if (!pattern) return '';
   pattern.lastIndex = at;
   return pattern.exec(text)?.[0] ?? '';
+}
+
+function wordBefore(text: string, at: number): string {
+  const near = text.slice(Math.max(0, at - 300), at);
+  return near.slice(Math.max(near.lastIndexOf(' '), near.lastIndexOf('://')) + 1);
 }
 
 interface Candidate {
@@ -49,7 +54,7 @@ function candidateAfter(text: string, at: number): (Candidate & { name: string }
   const mark = text[at - 1];
   const inQuery = mark === '=' && !gap && /[?&#]/.test(before);
   const isVariable = /^[A-Z\d]+_[A-Z\d_]+$/.test(name) && isSecretVariable(name);
-  let role = inQuery ? queryRole(name) : fieldRole(name);
+  let role = inQuery ? roleInUrl(wordBefore(text, at), name) : fieldRole(name);
   if (role === 'plain' && isVariable) role = 'maybe';
   if (role === 'plain' || role === 'issued' || (mark === '>' && !/[<:]/.test(before))) return undefined;
   if (mark !== '>' && !inQuery) return { name, ...assignedValue(text, at, role, mark === '=' && !gap) };

@@ -55,10 +55,15 @@ function roleOf(words: string): Role {
 /** For a member of a JSON object, a form field or a multipart part. */
 export const fieldRole = remembered(roleOf);
 
-export const queryRole = remembered((words): Role => {
+const queryRole = remembered((words): Role => {
   if (QUERY_CREDENTIAL.test(words)) return 'credential';
   return QUERY_MAYBE.test(words) ? 'maybe' : roleOf(words);
 });
+
+/** For a query parameter. `url` need only run as far as its host. In S3, a key is an object's name. */
+export function roleInUrl(url: string, name: string): Role {
+  return name === 'key' && url.includes('.amazonaws.com') ? 'plain' : queryRole(name);
+}
 
 export const headerRole = remembered((words): Role | 'account' => {
   if (words.startsWith('access_control_') || NOT_A_SECRET_KEY.test(words)) return 'plain';

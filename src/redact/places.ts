@@ -2,9 +2,9 @@
 import type { Header } from '../exchange/types.js';
 import { fromBase64, percentDecoded } from './encodings.js';
 import { couldBeSecret, isOpaque } from './looks.js';
-import { fieldRole, headerRole, holdsCredential, queryRole, type Role } from './names.js';
+import { fieldRole, headerRole, holdsCredential, type Role, roleInUrl } from './names.js';
 import { PLACEHOLDER } from './sanitised.js';
-import type { Scanner } from './scanner.js';
+import { type Scanner, untilSettled } from './scanner.js';
 
 /** Maps a list, and returns the list itself when no item changed. */
 export function mapItems<T>(items: readonly T[], change: (item: T, index: number) => T): readonly T[] {
@@ -37,16 +37,17 @@ export function concealCredential(scanner: Scanner, value: string, kind: string,
   return `${scheme} ${scanner.conceal(credential, kind, learn && !isSigned)}`;
 }
 
+const EMPTY_COOKIE = /^(?:[^=]*=(?:"")?)?\s*$/;
 const SESSION_COOKIE = /sess|sid\b|auth|token|[cx]srf|jwt|secret|key|login/i;
 
 function concealCookie(scanner: Scanner, pair: string): string {
   const start = pair.indexOf('=') + 1;
-  const value = pair.slice(start).trim();
-  if (!value || value === '""') return pair;
+  const [name, value] = [scanner.text(pair.slice(0, start), 'shapes'), pair.slice(start)];
+  if (EMPTY_COOKIE.test(pair)) return name + value;
   // Most cookies hold a setting such as `en-US`, which must survive in other text.
-  const bare = percentDecoded(value.replace(/^"(.*)"$/, '$1'));
-  const learn = isOpaque(bare) || (SESSION_COOKIE.test(pair.slice(0, start)) && couldBeSecret(bare));
-  return scanner.conceal(bare, 'a cookie', learn) === PLACEHOLDER ? pair.slice(0, start) + PLACEHOLDER : pair;
+  const bare = percentDecoded(value.trim().replace(/^"(.*)"$/, '$1'));
+  const learn = isOpaque(bare) || (SESSION_COOKIE.test(name) && couldBeSecret(bare));
+  return name + (scanner.conceal(bare, 'a cookie', learn) === PLACEHOLDER ? PLACEHOLDER : value);
 }
 
 /** A date that moves with each recording, and would expire the cookie in a later replay. One long past deletes it. */
@@ -55,10 +56,7 @@ const EXPIRY = /^\s*expires=(?!.*(?:19\d\d|-70 ))/i;
 export function redactCookies(scanner: Scanner, name: string, value: string): string {
   const [first = '', ...rest] = value.split(';');
   if (!/^set/i.test(name)) return [first, ...rest].map((pair) => concealCookie(scanner, pair)).join(';');
-  const attributes =
-    /=(?:"")?$/.test(first) && first.indexOf('=') >= first.length - 3
-      ? rest
-      : rest.filter((attribute) => !EXPIRY.test(attribute));
+  const attributes = EMPTY_COOKIE.test(first) ? rest : rest.filter((attribute) => !EXPIRY.test(attribute));
   return [concealCookie(scanner, first), ...attributes.map((attribute) => scanner.text(attribute))].join(';');
 }
 
@@ -78,7 +76,7 @@ function redactHeader(scanner: Scanner, name: string, value: string): string {
 
 export function redactHeaders(scanner: Scanner, headers: readonly Header[]): readonly Header[] {
   return mapItems(headers, (header) => {
-    const value = redactHeader(scanner, header[0], header[1]);
+    const value = untilSettled(header[1], (current) => redactHeader(scanner, header[0], current));
     return value === header[1] ? header : [header[0], value];
   });
 }
@@ -91,14 +89,13 @@ export function formRole(name: string, has: (neighbour: string) => boolean): Rol
 const GOOGLE_API = /^[^?]*(?:\.googleapis\.com[:/]|\/v\d\w*\/[^?]{1,200}:[a-z]\w+\?)/;
 
 function parameterRole(name: string, url: string): Role {
-  if (name === 'key' && /^[^?]*\.amazonaws\.com[:/]/.test(url)) return 'plain';
   if (name === 'key' && GOOGLE_API.test(url)) return 'credential';
   if (name === 'code' && /[?&]grant_type=/.test(url)) return 'credential';
   if (name === 'code' && /[?&#]code=[^&]{16}/.test(url) && /[?&#]state=/.test(url)) return 'maybe';
-  return queryRole(name);
+  return roleInUrl(url, name);
 }
 
-export function redactUrl(scanner: Scanner, url: string): string {
+function redactUrlOnce(scanner: Scanner, url: string): string {
   const roles = new Map<string, Role>();
   const withoutUser = url.replace(/(?<=^(?:[a-z]+:)?\/\/)[^/?#]+(?=@)/i, (userInfo) => {
     reportUserInfo(scanner, percentDecoded(userInfo), 'a password in a URL');
@@ -112,4 +109,8 @@ export function redactUrl(scanner: Scanner, url: string): string {
     return scanner.conceal(value, `the ${name} parameter`, true) === PLACEHOLDER ? `${name}=${PLACEHOLDER}` : field;
   });
   return scanner.text(withoutKeys);
+}
+
+export function redactUrl(scanner: Scanner, url: string): string {
+  return untilSettled(url, (current) => redactUrlOnce(scanner, current));
 }

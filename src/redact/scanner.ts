@@ -22,8 +22,23 @@ export type Reach = 'values' | 'shapes' | 'labels';
 
 /** How many layers of escaping are undone, as for a URL in JSON in a JSON string. */
 const MAX_LAYERS = 3;
-/** Replacing one secret can lay bare another, so text is scanned until it stops changing. */
-export const MAX_ROUNDS = 4;
+const MAX_ROUNDS = 6;
+
+/** Replacing one secret can lay bare another, so a value is redacted until it stops changing. */
+export function untilSettled<T>(value: T, redact: (value: T) => T): T {
+  let current = value;
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const next = redact(current);
+    if (next === current) break;
+    current = next;
+  }
+  return current;
+}
+
+/** A few printable bytes in an image can look like anything. Twenty in a row are text. */
+function isInText(binary: string, { start }: Span): boolean {
+  return /[\t\n\r -~]{20}/.test(binary.slice(Math.max(0, start - 19), start + 20));
+}
 
 /** Finds and replaces secrets in text, and tells `report` of each. */
 export class Scanner {
@@ -34,19 +49,15 @@ export class Scanner {
   ) {}
 
   text(text: string, reach: Reach = 'labels'): string {
-    let current = text;
-    for (let round = 0; round < MAX_ROUNDS; round++) {
-      const spans = this.find(current, reach);
-      if (spans.length === 0) break;
-      current = this.replace(current, spans);
-    }
-    return current;
+    return untilSettled(text, (current) => this.replace(current, this.find(current, reach)));
   }
 
   /** The placeholder is padded to the secret's length, since binary formats count their bytes. */
   bytes(bytes: Uint8Array): Uint8Array {
     const text = asBuffer(bytes).toString('latin1');
-    const spans = this.find(text, 'labels', 0);
+    const found = this.find(text, 'labels', 0).filter((span) => isInText(text, span));
+    this.known.find(text, found);
+    const spans = this.settle(text, found);
     return spans.length > 0 ? Buffer.from(this.replace(text, spans, true), 'latin1') : bytes;
   }
 
