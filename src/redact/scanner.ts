@@ -35,6 +35,17 @@ export function untilSettled<T>(value: T, redact: (value: T) => T): T {
   return current;
 }
 
+const BLANKED = Uint8Array.from({ length: 256 }, (_, byte) =>
+  byte === 0x0a || (byte > 0x20 && byte < 0x7f) ? byte : 0x20,
+);
+
+/** With spaces for the other bytes, so that a value ends where the text does. */
+function printableOf(bytes: Uint8Array): string {
+  const blanked = Buffer.allocUnsafe(bytes.length);
+  for (let at = 0; at < bytes.length; at++) blanked[at] = BLANKED[bytes[at] ?? 0] ?? 0;
+  return blanked.toString('latin1');
+}
+
 /** A few printable bytes in an image can look like anything. Twenty in a row are text. */
 function isInText(binary: string, { start }: Span): boolean {
   return /[\t\n\r -~]{20}/.test(binary.slice(Math.max(0, start - 19), start + 20));
@@ -55,7 +66,7 @@ export class Scanner {
   /** The placeholder is padded to the secret's length, since binary formats count their bytes. */
   bytes(bytes: Uint8Array): Uint8Array {
     const text = asBuffer(bytes).toString('latin1');
-    const found = this.find(text, 'labels', 0).filter((span) => isInText(text, span));
+    const found = this.find(printableOf(bytes), 'labels', 0).filter((span) => isInText(text, span));
     this.known.find(text, found);
     const spans = this.settle(text, found);
     return spans.length > 0 ? Buffer.from(this.replace(text, spans, true), 'latin1') : bytes;
