@@ -1,0 +1,89 @@
+// Each kind of body, to and from the keys that hold it in a request, a response or a part of an upload.
+import { asBuffer } from '../exchange/bytes.js';
+import { type BinaryBody, type Body, EMPTY_BODY, type Part, type TextBody } from '../exchange/types.js';
+import type { Json } from '../json/value.js';
+import { JSON_STYLE } from '../json/write.js';
+import { type Field, mappingOf } from './field.js';
+import { readPairs, writeHeaders, writePairs } from './pairs.js';
+import type { SideFileReader, SideFileWriter } from './side-files.js';
+import { listEvents } from './stream/fold.js';
+import { STREAM_KINDS, STREAM_OPTIONS, unfoldStream } from './stream/unfold.js';
+
+const LONGEST_INLINE_BYTES = 256;
+const BYTES = ['text', 'base64', 'file'];
+const PART_LABELS = ['name', 'filename', 'type'] as const;
+const KINDS = new Set([...BYTES, 'json', 'form', 'multipart', ...STREAM_KINDS]);
+
+export const REQUEST_BODY_KEYS = ['json', 'form', 'multipart', ...BYTES];
+export const REPLY_BODY_KEYS = ['json', 'style', ...BYTES, ...STREAM_KINDS, ...STREAM_OPTIONS];
+
+/** The key that holds the body, if there is one. */
+export function bodyKey(message: Field): string | undefined {
+  let found: string | undefined;
+  for (const key of message.mapping().keys()) {
+    if (!KINDS.has(key)) continue;
+    if (found) message.get(key).fail(`there are two bodies here, "${found}" and "${key}". Remove one.`);
+    found = key;
+  }
+  return found;
+}
+
+function readBytes(field: Field, files: SideFileReader): TextBody | BinaryBody {
+  if (field.key === 'text') return { kind: 'text', text: field.given ? field.text() : '' };
+  return { kind: 'binary', bytes: field.key === 'file' ? files.bytes(field) : field.base64() };
+}
+
+function readPart(field: Field, files: SideFileReader): Part {
+  field.mapping([...PART_LABELS, 'headers', ...BYTES]);
+  const part: Part = { body: readBytes(field.get(bodyKey(field) ?? 'text'), files) };
+  for (const label of PART_LABELS) if (field.get(label).given) part[label] = field.get(label).text();
+  if (field.get('headers').given) part.headers = readPairs(field.get('headers'));
+  return part;
+}
+
+function refuseStrayOptions(message: Field, key: string | undefined, isStream: boolean): void {
+  const members = message.mapping();
+  if (key !== 'json' && members.has('style')) message.get('style').fail('"style" goes with a "json" body. Remove it.');
+  const stray = isStream ? undefined : STREAM_OPTIONS.find((option) => members.has(option));
+  if (stray) message.get(stray).fail(`"${stray}" goes with a stream (${STREAM_KINDS.join(', ')}). Remove it.`);
+}
+
+export function readBody(message: Field, files: SideFileReader): Body {
+  const key = bodyKey(message);
+  const stream = STREAM_KINDS.find((kind) => kind === key);
+  refuseStrayOptions(message, key, stream !== undefined);
+  if (stream) return unfoldStream(message, stream);
+  if (key === undefined) return EMPTY_BODY;
+  const field = message.get(key);
+  if (key === 'form') return { kind: 'form', fields: readPairs(field) };
+  if (key === 'multipart') return { kind: 'multipart', parts: field.items().map((part) => readPart(part, files)) };
+  if (key !== 'json') return readBytes(field, files);
+  const [value, style] = [field.value ?? null, message.get('style')];
+  if (!style.given) return { kind: 'json', value };
+  return { kind: 'json', value, style: style.matching(JSON_STYLE, 'a layout such as compact, spaced or indent-2') };
+}
+
+function writePart({ name, filename, type, headers, body }: Part, files: SideFileWriter): Json {
+  return mappingOf({ name, filename, type, headers: writeHeaders(headers), ...writeBody(body, files) });
+}
+
+/** Streams are written event by event here; `foldStream` can do better when it is given the whole reply. */
+export function writeBody(body: Body, files: SideFileWriter): Record<string, Json | undefined> {
+  switch (body.kind) {
+    case 'empty':
+      return {};
+    case 'json':
+      return { style: body.style, json: body.value };
+    case 'text':
+      return { text: body.text };
+    case 'binary':
+      if (body.bytes.length > LONGEST_INLINE_BYTES) return { file: files.add(body.bytes) };
+      return { base64: asBuffer(body.bytes).toString('base64') };
+    case 'form':
+      return { form: writePairs(body.fields) };
+    case 'multipart':
+      return { multipart: body.parts.map((part) => writePart(part, files)) };
+    default:
+      return listEvents(body);
+  }
+}

@@ -1,0 +1,191 @@
+import type { Body, Reply, Request } from '../exchange/types.js';
+import { InputError } from '../input/error.js';
+import { didYouMean } from '../input/suggest.js';
+import { printable } from '../input/text.js';
+import { bodyKey, REPLY_BODY_KEYS, REQUEST_BODY_KEYS, readBody } from './body.js';
+import { CHANGE_KEYS, Changes } from './continuation/apply.js';
+import { Field, FormatError } from './field.js';
+import { IdMaker } from './ids.js';
+import { HTTP_TOKEN, readHeaders } from './pairs.js';
+import { SideFileReader } from './side-files.js';
+import type { Cassette, StoredInteraction } from './types.js';
+import { parseFast } from './yaml/fast.js';
+import { parseFull, placeIn } from './yaml/full.js';
+import type { ParsedYaml } from './yaml/types.js';
+
+export const FORMAT_VERSION = 1;
+/** A secret that is a whole address leaves only its placeholder. */
+export const REQUEST_URL = /^(?:https?|wss?):\/\/[^/]|^erdo-redacted/;
+
+const INTERACTION_KEYS = ['id', 'reusable', 'request', 'response'];
+const REQUEST_KEYS = ['continues', 'method', 'url', 'headers', ...REQUEST_BODY_KEYS, ...CHANGE_KEYS];
+const REPLY_KEYS = ['status', 'headers', 'ended', ...REPLY_BODY_KEYS];
+const NO_BYTES = new Uint8Array();
+
+export interface CassetteSource {
+  file: string;
+  readSideFile(name: string): Uint8Array;
+}
+
+function checkVersion(root: Field): void {
+  const field = root.get('version');
+  const [first] = Array.isArray(root.get('interactions').value) ? root.get('interactions').items() : [];
+  if (root.get('http_interactions').given || root.get('log').given || first?.get('request').get('uri').given) {
+    root.fail('this is a cassette of another recorder. Convert it with "erdo-proxy import".');
+  }
+  if (typeof field.value === 'number' && field.value > FORMAT_VERSION) {
+    field.fail(
+      `this cassette has format ${field.value}, and this erdo-proxy reads format ${FORMAT_VERSION}. Upgrade erdo-proxy.`,
+    );
+  }
+  root.mapping(['version', 'agent', 'interactions']);
+  field.choice(FORMAT_VERSION);
+}
+
+class CassetteReader {
+  private readonly requests = new Map<string, Request>();
+  private readonly changes = new Changes();
+  private readonly files: SideFileReader;
+  /** Stands in for `files` while a reply's structure is checked, so that its side files are read only if it plays. */
+  private readonly noFiles = new SideFileReader(() => NO_BYTES);
+  private readonly hasReferences: boolean;
+  private ids: IdMaker | undefined;
+  private items: Field[] = [];
+
+  constructor(
+    private readonly text: string,
+    private readonly source: CassetteSource,
+  ) {
+    this.files = new SideFileReader((name) => source.readSideFile(name));
+    this.hasReferences = text.includes('$file');
+  }
+
+  /** Runs `read`, giving any fault its line. */
+  explained<T>(read: () => T): T {
+    try {
+      return read();
+    } catch (error) {
+      if (!(error instanceof FormatError)) throw error;
+      throw new InputError(printable(error.message), placeIn(this.text, this.source.file, error.path));
+    }
+  }
+
+  cassette({ value, itemLines }: ParsedYaml): Cassette {
+    if (value === null) return { interactions: [] };
+    const root = new Field(value);
+    checkVersion(root);
+    this.items = root.get('interactions').items();
+    const interactions = this.items.map((item, index) => this.interaction(item, itemLines[index] ?? 1));
+    this.items = [];
+    const agent = root.get('agent');
+    if (!agent.given) return { interactions };
+    agent.mapping(['name', 'digest']);
+    return { agent: { name: agent.get('name').text(), digest: agent.get('digest').text() }, interactions };
+  }
+
+  private writtenIds(): string[] {
+    return this.items.flatMap((item) => (item.get('id').given ? [item.get('id').text()] : []));
+  }
+
+  private id(field: Field, request: Request): string {
+    if (!field.given) {
+      this.ids ??= new IdMaker(this.writtenIds());
+      return this.ids.next(request);
+    }
+    const id = field.matching(/^[^\n]+$/, 'a name on one line, such as chat-1');
+    return this.requests.has(id) ? field.fail(`the id "${id}" is used twice. Rename one.`) : id;
+  }
+
+  private interaction(item: Field, line: number): StoredInteraction {
+    item.mapping(INTERACTION_KEYS);
+    const request = this.request(this.resolved(item.get('request'), this.files));
+    const id = this.id(item.get('id'), request);
+    this.requests.set(id, request);
+    const interaction: StoredInteraction = { id, line, request, response: this.reply(item.get('response')) };
+    if (item.get('reusable').given && item.get('reusable').choice(true, false)) interaction.reusable = true;
+    return interaction;
+  }
+
+  private resolved(field: Field, files: SideFileReader): Field {
+    return this.hasReferences ? files.moveIn(field) : field;
+  }
+
+  private continued(field: Field): Request {
+    const id = field.text();
+    const base = this.requests.get(id);
+    if (base) return base;
+    if (this.writtenIds().includes(id)) field.fail(`"${id}" does not come before this request. Move it above.`);
+    const way = 'Restore it, or write this request out in full.';
+    return field.fail(`there is no interaction "${id}" to continue.${didYouMean(id, this.requests.keys())} ${way}`);
+  }
+
+  private request(field: Field): Request {
+    const members = field.mapping(REQUEST_KEYS);
+    const base = members.has('continues') ? this.continued(field.get('continues')) : undefined;
+    const inherits = (key: string): Request | undefined => (members.has(key) ? undefined : base);
+    return {
+      method:
+        inherits('method')?.method ?? field.get('method').matching(HTTP_TOKEN, 'a method such as POST').toUpperCase(),
+      url: inherits('url')?.url ?? field.get('url').matching(REQUEST_URL, 'a full address, from http:// or https://'),
+      headers: inherits('headers')?.headers ?? readHeaders(field.get('headers')),
+      body: this.requestBody(field, base),
+    };
+  }
+
+  private requestBody(field: Field, base: Request | undefined): Body {
+    const change = CHANGE_KEYS.find((key) => field.mapping().has(key));
+    const own = bodyKey(field);
+    if (!change) return base && !own ? base.body : readBody(field, this.files);
+    if (own) field.get(change).fail(`"${change}" changes the continued body, and "${own}" replaces it. Remove one.`);
+    if (base?.body.kind === 'json') return { kind: 'json', value: this.changes.apply(base.body.value, field) };
+    return field.get(change).fail(`"${change}" needs "continues" to name a request with a "json" body.`);
+  }
+
+  private reply(written: Field): Reply {
+    const uses = this.noFiles.uses;
+    const reply = readReply(this.resolved(written, this.noFiles), this.noFiles);
+    return this.noFiles.uses === uses ? reply : this.withSideFiles(reply, written);
+  }
+
+  private withSideFiles({ status, headers, ended }: Reply, written: Field): Reply {
+    let whole: Reply | undefined;
+    const load = (): Reply => {
+      whole ??= this.explained(() => readReply(this.resolved(written, this.files), this.files));
+      return whole;
+    };
+    return {
+      status,
+      // A header too may be long enough to have a side file, and reads as empty until that is loaded.
+      get headers() {
+        return headers.some(([, value]) => value === '') ? load().headers : headers;
+      },
+      get body() {
+        return load().body;
+      },
+      ...(ended && { ended }),
+    };
+  }
+}
+
+function readReply(field: Field, files: SideFileReader): Reply {
+  const members = field.mapping(REPLY_KEYS);
+  const reply: Reply = {
+    status: field.get('status').integer(200, 999, 'a final HTTP status, a number from 200 to 999'),
+    headers: readHeaders(field.get('headers')),
+    body: readBody(field, files),
+  };
+  if (members.has('ended')) reply.ended = field.get('ended').choice('open', 'cut');
+  return reply;
+}
+
+/** The cassette, and the YAML that it was read from. */
+export function decodeWithLayout(text: string, source: CassetteSource): { cassette: Cassette; yaml: ParsedYaml } {
+  const yaml = parseFast(text) ?? parseFull(text, source.file);
+  const reader = new CassetteReader(text, source);
+  return { cassette: reader.explained(() => reader.cassette(yaml)), yaml };
+}
+
+/** `text` has been through `decodeText`. Throws `InputError`, with the line, for a broken edit. */
+export function decodeCassette(text: string, source: CassetteSource): Cassette {
+  return decodeWithLayout(text, source).cassette;
+}

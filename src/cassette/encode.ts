@@ -1,0 +1,125 @@
+import { InputError } from '../input/error.js';
+import type { Sanitised } from '../redact/sanitised.js';
+import { History } from './continuation/history.js';
+import { type CassetteSource, decodeCassette, FORMAT_VERSION } from './decode.js';
+import { mappingOf } from './field.js';
+import { IdMaker } from './ids.js';
+import { ITEM_MARGIN, PreviousFile } from './previous.js';
+import { sameInteraction } from './same.js';
+import { SideFileWriter } from './side-files.js';
+import type { Cassette, Interaction } from './types.js';
+import { writeContinuation, writeReply, writeRequest } from './write.js';
+import { emitYaml } from './yaml/emit.js';
+
+export interface EncodedCassette {
+  text: string;
+  /** Each interaction's id, in order. */
+  ids: string[];
+  /** Every side file that the text refers to, by name. */
+  sideFiles: Map<string, Uint8Array>;
+}
+
+interface Form {
+  /** Untouched interactions keep the text that they had. */
+  keepsText: boolean;
+  /** Requests continue others, and streams are folded. */
+  compact: boolean;
+}
+
+/** Tried in order until one reads back as what was given. */
+const FORMS: readonly Form[] = [
+  { keepsText: true, compact: true },
+  { keepsText: false, compact: true },
+  { keepsText: false, compact: false },
+];
+
+function idsFor(interactions: readonly Interaction[], previous: PreviousFile | undefined): string[] {
+  const maker = new IdMaker([...interactions.map(({ id }) => id), ...(previous?.ids ?? [])]);
+  const taken = new Set<string>();
+  return interactions.map(({ id, request }) => {
+    const unique = id && !taken.has(id) ? id : maker.next(request);
+    taken.add(unique);
+    return unique;
+  });
+}
+
+function writeText(
+  cassette: Cassette<Interaction>,
+  ids: string[],
+  form: Form,
+  files: SideFileWriter,
+  previous?: PreviousFile,
+): string {
+  const above = new Map<string, Interaction>();
+  const history = new History();
+  const blocks = cassette.interactions.map((interaction, index) => {
+    const id = ids[index] ?? '';
+    const kept = form.keepsText ? previous?.unchangedText(id, interaction, above) : undefined;
+    above.set(id, interaction);
+    const continuation = history.add(id, interaction.request, form.compact && kept === undefined);
+    if (kept !== undefined) return kept;
+    const request = continuation
+      ? writeContinuation(interaction.request, continuation)
+      : writeRequest(interaction.request, files);
+    const response = writeReply(interaction.response, files, form.compact);
+    const item = mappingOf({
+      id,
+      reusable: interaction.reusable || undefined,
+      request: files.moveOut(request),
+      response: files.moveOut(response),
+    });
+    const comments = previous?.commentsOn(id).map((comment) => ITEM_MARGIN + comment) ?? [];
+    return [...comments, emitYaml([item], ITEM_MARGIN)].join('\n');
+  });
+  const { agent } = cassette;
+  const head = emitYaml(
+    mappingOf({ version: FORMAT_VERSION, agent: agent && mappingOf({ name: agent.name, digest: agent.digest }) }),
+  );
+  const list = blocks.length > 0 ? `interactions:\n${blocks.join('\n\n')}` : 'interactions: []';
+  return [...(previous?.head ?? []), head, list, ...(previous?.tail ?? []), ''].join('\n');
+}
+
+/** Why `text` does not read back as `cassette`, if it does not. */
+function faultIn(
+  text: string,
+  cassette: Cassette<Interaction>,
+  ids: string[],
+  source: CassetteSource,
+): string | undefined {
+  try {
+    const { interactions } = decodeCassette(text, source);
+    const wrong = cassette.interactions.findIndex((interaction, index) => {
+      const read = interactions[index];
+      return !read || read.id !== ids[index] || !sameInteraction(read, interaction);
+    });
+    if (wrong !== -1) return `${ids[wrong]} would read back differently.`;
+    return interactions.length === ids.length ? undefined : 'it would read back with other interactions.';
+  } catch (error) {
+    if (error instanceof InputError) return error.problem;
+    throw error;
+  }
+}
+
+/** Keeps the given order and ids. Throws `InputError` when `previous` is broken, so that it is never overwritten. */
+export function encodeCassette(
+  cassette: Cassette<Sanitised<Interaction>>,
+  previous?: CassetteSource & { text: string },
+): EncodedCassette {
+  const old = previous && new PreviousFile(previous.text, previous);
+  const ids = idsFor(cassette.interactions, old);
+  const file = previous?.file ?? 'cassette';
+  let fault: string | undefined;
+  for (const form of FORMS) {
+    const writer = new SideFileWriter();
+    const text = writeText(cassette, ids, form, writer, old);
+    const sideFiles = new Map<string, Uint8Array>();
+    const readSideFile = (name: string): Uint8Array => {
+      const bytes = writer.files.get(name) ?? previous?.readSideFile(name) ?? new Uint8Array();
+      sideFiles.set(name, bytes);
+      return bytes;
+    };
+    fault = faultIn(text, cassette, ids, { file, readSideFile });
+    if (fault === undefined) return { text, ids, sideFiles };
+  }
+  throw new InputError(`this cannot be written as a cassette: ${fault}`, previous && { file });
+}

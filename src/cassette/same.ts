@@ -1,0 +1,52 @@
+import { bodyPieces } from '../exchange/body.js';
+import { asBuffer } from '../exchange/bytes.js';
+import type { Body, Header, Part, Request } from '../exchange/types.js';
+import { type Json, RawNumber, sameJson } from '../json/value.js';
+import type { Interaction } from './types.js';
+
+function sameItems<T>(a: readonly T[], b: readonly T[], same: (x: T, y: T) => boolean): boolean {
+  return a.length === b.length && a.every((item, index) => same(item, b[index] as T));
+}
+
+export function samePairs(a: readonly Header[] = [], b: readonly Header[] = []): boolean {
+  return sameItems(a, b, (x, y) => x[0] === y[0] && x[1] === y[1]);
+}
+
+/** Like `sameJson`, but key order does not count. */
+export function sameContent(a: Json | undefined, b: Json | undefined): boolean {
+  if (a === b) return true;
+  if (a instanceof RawNumber) return b instanceof RawNumber && a.text === b.text;
+  if (Array.isArray(a)) return Array.isArray(b) && sameItems(a, b, sameContent);
+  if (!(a instanceof Map && b instanceof Map) || a.size !== b.size) return false;
+  for (const [key, item] of a) if (!sameContent(item, b.get(key))) return false;
+  return true;
+}
+
+function samePart(a: Part, b: Part): boolean {
+  const labelled = a.name === b.name && a.filename === b.filename && a.type === b.type;
+  return labelled && samePairs(a.headers, b.headers) && sameBody(a.body, b.body);
+}
+
+export function sameBody(a: Body, b: Body): boolean {
+  if (a.kind === 'json' && b.kind === 'json') return a.style === b.style && sameJson(a.value, b.value);
+  if (a.kind === 'text' && b.kind === 'text') return a.text === b.text;
+  if (a.kind === 'form' && b.kind === 'form') return samePairs(a.fields, b.fields);
+  if (a.kind === 'multipart' && b.kind === 'multipart') return sameItems(a.parts, b.parts, samePart);
+  if (a.kind === 'stream' && b.kind === 'stream')
+    return a.framing === b.framing && sameItems(a.events, b.events, Object.is);
+  return a.kind === b.kind && sameItems(bodyPieces(a), bodyPieces(b), (x, y) => asBuffer(x).equals(y));
+}
+
+/** A request's JSON is only ever matched, never sent, so its layout and key order do not count. */
+export function sameRequest(a: Request, b: Request): boolean {
+  if (a.method !== b.method || a.url !== b.url || !samePairs(a.headers, b.headers)) return false;
+  return a.body.kind === 'json' && b.body.kind === 'json'
+    ? sameContent(a.body.value, b.body.value)
+    : sameBody(a.body, b.body);
+}
+
+export function sameInteraction(a: Interaction, b: Interaction): boolean {
+  if (Boolean(a.reusable) !== Boolean(b.reusable) || !sameRequest(a.request, b.request)) return false;
+  const [x, y] = [a.response, b.response];
+  return x.status === y.status && x.ended === y.ended && samePairs(x.headers, y.headers) && sameBody(x.body, y.body);
+}
