@@ -36,6 +36,22 @@ export function decodeAll(text: string, { mark, escapes, decode }: Encoding): st
   return text.includes(mark) ? text.replace(escapes, decode) : text;
 }
 
+const CONTEXT = 200;
+
+/** The stretches around each `mark`, cut at spaces, so that one escape does not have a long prompt scanned twice. */
+export function stretchesAround(text: string, mark: string): [start: number, end: number][] {
+  const stretches: [number, number][] = [];
+  for (let at = text.indexOf(mark); at !== -1; ) {
+    const start = at > CONTEXT ? text.lastIndexOf(' ', at - CONTEXT) + 1 : 0;
+    const end = text.indexOf(' ', at + 2 * CONTEXT) + 1 || text.length;
+    const last = stretches.at(-1);
+    if (last && start <= last[1]) last[1] = end;
+    else stretches.push([start, end]);
+    at = end === text.length ? -1 : text.indexOf(mark, end - CONTEXT);
+  }
+  return stretches;
+}
+
 /** Never throws: what is not a valid escape stays as it is. */
 export function percentDecoded(text: string): string {
   return decodeAll(text, PERCENT);

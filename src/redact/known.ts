@@ -1,19 +1,15 @@
 import { base64Cores } from './encodings.js';
-import { MIN_SECRET_LENGTH } from './looks.js';
 import type { Span } from './spans.js';
 
-const GRAM = 4;
-/** Any eight characters in a row hold one of the four-character samples taken this far apart. */
-const STRIDE = MIN_SECRET_LENGTH - GRAM + 1;
-const FILTER_BITS = 18;
+const SAMPLE = 4;
+const LONGEST_ENDING = 16;
+const [FEWEST_BITS, MOST_BITS] = [16, 26];
+/** Room in the filter for each spelling, so that few samples of ordinary text pass it. */
+const BITS_PER_SPELLING = 1024;
 
-function sample(text: string, at: number): number {
-  const gram =
-    text.charCodeAt(at) ^
-    (text.charCodeAt(at + 1) << 8) ^
-    (text.charCodeAt(at + 2) << 16) ^
-    (text.charCodeAt(at + 3) << 24);
-  return Math.imul(gram, 0x9e3779b1) >>> (32 - FILTER_BITS);
+function hashAt(text: string, at: number): number {
+  const low = text.charCodeAt(at) ^ (text.charCodeAt(at + 1) << 8);
+  return Math.imul(low ^ (text.charCodeAt(at + 2) << 16) ^ (text.charCodeAt(at + 3) << 24), 0x9e3779b1);
 }
 
 /** The forms that decoding the text would not undo. */
@@ -24,20 +20,22 @@ function spellings(value: string): Set<string> {
   return new Set([value, value.replaceAll(' ', '+'), bytes.toString('latin1'), ...base64, ...urlSafe]);
 }
 
-/** The secrets known by value. A search costs the same however many there are. */
+/**
+ * The secrets known by value. A search costs the same however many there are: it samples the text at a stride that no
+ * secret's ending can slip through, and looks closer only where a bit filter knows the sample.
+ */
 export class KnownValues {
   /** What each spelling is, for a report. */
   private kinds = new Map<string, string>();
-  /** The lengths of the spellings that end in each eight characters. Keys share their starts, seldom their ends. */
+  /** The lengths of the spellings with each ending. Keys share their starts, seldom their ends. */
   private lengths = new Map<string, readonly number[]>();
-  private filter = new Uint8Array(2 ** (FILTER_BITS - 3));
+  private ending = LONGEST_ENDING;
+  private bits = FEWEST_BITS;
+  private filter = new Uint8Array(2 ** FEWEST_BITS / 8);
 
   copy(): KnownValues {
-    const copy = new KnownValues();
-    copy.kinds = new Map(this.kinds);
-    copy.lengths = new Map(this.lengths);
-    copy.filter.set(this.filter);
-    return copy;
+    const own = { kinds: new Map(this.kinds), lengths: new Map(this.lengths), filter: this.filter.slice() };
+    return Object.assign(new KnownValues(), this, own);
   }
 
   kindOf(value: string): string | undefined {
@@ -45,30 +43,43 @@ export class KnownValues {
   }
 
   add(value: string, kind: string): void {
-    for (const spelling of spellings(value)) {
-      this.kinds.set(spelling, kind);
-      const ending = spelling.slice(-MIN_SECRET_LENGTH);
-      const lengths = this.lengths.get(ending) ?? [];
-      if (!lengths.includes(spelling.length)) this.lengths.set(ending, [...lengths, spelling.length]);
-      for (let at = 0; at < STRIDE; at++) {
-        const bit = sample(ending, at);
-        this.filter[bit >>> 3] = (this.filter[bit >>> 3] ?? 0) | (1 << (bit & 7));
-      }
+    const added = [...spellings(value)];
+    for (const spelling of added) this.kinds.set(spelling, kind);
+    const isCrowded = this.bits < MOST_BITS && this.kinds.size * BITS_PER_SPELLING > 2 ** this.bits;
+    const isStale = isCrowded || value.length < this.ending;
+    if (isStale) {
+      this.ending = Math.min(this.ending, value.length);
+      this.bits += isCrowded ? 2 : 0;
+      this.filter = new Uint8Array(2 ** this.bits / 8);
+      this.lengths = new Map();
     }
+    for (const spelling of isStale ? this.kinds.keys() : added) this.index(spelling);
   }
 
   find(text: string, spans: Span[]): void {
     if (this.kinds.size === 0) return;
     const { filter } = this;
-    for (let at = STRIDE - 1, last = text.length - GRAM; at <= last; at += STRIDE) {
-      const bit = sample(text, at);
+    const stride = this.ending - SAMPLE + 1;
+    const shift = 32 - this.bits;
+    for (let at = stride - 1, last = text.length - SAMPLE; at <= last; at += stride) {
+      const bit = hashAt(text, at) >>> shift;
       if ((filter[bit >>> 3] ?? 0) & (1 << (bit & 7))) this.findAround(text, at, spans);
     }
   }
 
+  private index(spelling: string): void {
+    const ending = spelling.slice(-this.ending);
+    const lengths = this.lengths.get(ending) ?? [];
+    if (!lengths.includes(spelling.length)) this.lengths.set(ending, [...lengths, spelling.length]);
+    for (let at = 0; at + SAMPLE <= ending.length; at++) {
+      const bit = hashAt(ending, at) >>> (32 - this.bits);
+      this.filter[bit >>> 3] = (this.filter[bit >>> 3] ?? 0) | (1 << (bit & 7));
+    }
+  }
+
   private findAround(text: string, at: number, spans: Span[]): void {
-    for (let end = at + GRAM; end <= Math.min(at + MIN_SECRET_LENGTH, text.length); end++) {
-      for (const length of this.lengths.get(text.slice(end - MIN_SECRET_LENGTH, end)) ?? []) {
+    for (let end = at + SAMPLE; end <= Math.min(at + this.ending, text.length); end++) {
+      for (const length of this.lengths.get(text.slice(end - this.ending, end)) ?? []) {
         const kind = length <= end && this.kinds.get(text.slice(end - length, end));
         if (kind) spans.push({ start: end - length, end, kind });
       }

@@ -7,8 +7,8 @@ import type { Span } from './spans.js';
 
 const ENDINGS = `keys?|tokens?|secret|pass(?:word|wd|phrase)?|pwd|sig|signature|hmac|credentials?|auth|authorization|jwt
   |cookie|assertion|verifier|device_?code|key_?id|appid|secret_?(?:string|binary|value)|confirm(?:ation)?`;
-/** Starts from the rare character and looks back, which is several times quicker than trying each word everywhere. */
-const LABEL_END = new RegExp(`[:=>](?<=(?:${ENDINGS.replace(/\s/g, '')})["']? {0,3}.)`, 'gi');
+const AFTER_ENDING = new RegExp(`(?<=(?:${ENDINGS.replace(/\s/g, '')})\\\\{0,7}["']? {0,3})`, 'iy');
+const MARKS = [':', '=', '>'];
 const LABEL = /(?<=([^\w.-]|^)([\w.-]{1,64})(["']? {0,3}).)/y;
 const QUERY_VALUE = /[^\s&#"'<>\\`,;)\]]*/y;
 const ELEMENT_VALUE = /[^<\s]*(?=<\/)/y;
@@ -68,15 +68,24 @@ function candidateAfter(text: string, at: number): (Candidate & { name: string }
   };
 }
 
-function findAssignments(text: string, spans: Span[]): void {
-  for (LABEL_END.lastIndex = 0; LABEL_END.test(text); ) {
-    const candidate = candidateAfter(text, LABEL_END.lastIndex);
+/** Just past the next label, or 0. Going from mark to mark is many times quicker than trying each word everywhere. */
+function nextLabel(text: string, mark: string, from: number): number {
+  for (let at = text.indexOf(mark, from); at !== -1; at = text.indexOf(mark, at + 1)) {
+    AFTER_ENDING.lastIndex = at;
+    if (AFTER_ENDING.test(text)) return at + 1;
+  }
+  return 0;
+}
+
+function findAssignments(text: string, mark: string, spans: Span[]): void {
+  for (let at = nextLabel(text, mark, 0); at > 0; at = nextLabel(text, mark, at)) {
+    const candidate = candidateAfter(text, at);
     if (!candidate) continue;
     const { name, start, value, secret } = candidate;
     const end = start + value.length;
     if (secret) spans.push({ start, end, kind: `the value of ${name}`, learn: percentDecoded(value) });
     // A long value is not read again for each label inside it, which would take quadratic time.
-    if (secret || value.length > 200) LABEL_END.lastIndex = end;
+    if (secret || value.length > 200) at = end;
   }
 }
 
@@ -102,13 +111,15 @@ function findSchemes(text: string, spans: Span[]): void {
   }
 }
 
+/** Members whose meaning comes from a neighbour. */
+const NAMED_VALUE = /"(?:value|grant_type|logprob)\\*"/;
+
 export function hasCredentialLabel(text: string): boolean {
-  LABEL_END.lastIndex = 0;
-  return LABEL_END.test(text);
+  return nextLabel(text, ':', 0) > 0 || NAMED_VALUE.test(text);
 }
 
 export function findLabelled(text: string, spans: Span[]): void {
-  findAssignments(text, spans);
+  for (const mark of MARKS) findAssignments(text, mark, spans);
   if (text.includes('@')) findUserInfo(text, spans);
   if (text.includes('Bearer ') || text.includes('Basic ')) findSchemes(text, spans);
 }

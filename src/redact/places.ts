@@ -96,6 +96,7 @@ function parameterRole(name: string, url: string): Role {
 }
 
 function redactUrlOnce(scanner: Scanner, url: string): string {
+  if (!/[@=]/.test(url)) return scanner.text(url);
   const roles = new Map<string, Role>();
   const withoutUser = url.replace(/(?<=^(?:[a-z]+:)?\/\/)[^/?#]+(?=@)/i, (userInfo) => {
     reportUserInfo(scanner, percentDecoded(userInfo), 'a password in a URL');

@@ -1,6 +1,6 @@
 import { asBuffer } from '../exchange/bytes.js';
 import type { CustomRules } from './custom.js';
-import { decodeAll, ENCODINGS, positionsIn } from './encodings.js';
+import { decodeAll, ENCODINGS, positionsIn, stretchesAround } from './encodings.js';
 import type { KnownValues } from './known.js';
 import { findLabelled } from './labelled.js';
 import { couldBeSecret, MIN_SECRET_LENGTH } from './looks.js';
@@ -102,11 +102,16 @@ export class Scanner {
 
   private findEncoded(text: string, reach: Reach, layers: number, spans: Span[]): void {
     for (const encoding of ENCODINGS) {
-      const decoded = decodeAll(text, encoding);
-      const found = decoded.length === text.length ? [] : this.find(decoded, reach, layers - 1);
-      if (found.length === 0) continue;
-      const position = positionsIn(text, encoding);
-      for (const span of found) spans.push({ ...span, start: position(span.start), end: position(span.end) });
+      if (!text.includes(encoding.mark)) continue;
+      for (const [start, end] of stretchesAround(text, encoding.mark)) {
+        const written = text.slice(start, end);
+        const decoded = decodeAll(written, encoding);
+        const found = decoded.length === written.length ? [] : this.find(decoded, reach, layers - 1);
+        if (found.length === 0) continue;
+        const position = positionsIn(written, encoding);
+        for (const span of found)
+          spans.push({ ...span, start: start + position(span.start), end: start + position(span.end) });
+      }
     }
   }
 

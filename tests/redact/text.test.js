@@ -48,6 +48,14 @@ test.each(Object.keys(WRITINGS))("a variable's value is found when %s", (name) =
   expect(redactor({ APP_SECRET: secret }).text(write(`a${secret}z`))).toBe(write(`a${HIDDEN}z`));
 });
 
+test('an escaped value is found at any place in a long text', () => {
+  const using = redactor({ APP_SECRET: 'two words/and more' });
+  for (let words = 0; words < 200; words++) {
+    const text = (value) => `5% ${'word '.repeat(words)}${value} ${'word '.repeat(words)}${value}`;
+    expect(using.text(text('two words%2Fand more'))).toBe(text(HIDDEN));
+  }
+});
+
 test.each(['u:', 'us:', 'use:'])('a value is found in the base64 of %s and it', (user) => {
   expect(redactor({ API_KEY: SECRET }).text(`sent ${base64(user + SECRET)}`)).toMatch(
     /^sent .{0,7}erdo-redacted.{0,3}$/,
