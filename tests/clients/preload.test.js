@@ -4,6 +4,7 @@ import http from 'node:http';
 import net from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { WebSocketServer } from 'ws';
 import { clientEnvironment, PRELOAD_FILE } from '../../src/clients/environment.ts';
 import { folder, ROOT, start } from '../support/cli.js';
 import { startOrigin } from '../support/origin.js';
@@ -16,7 +17,10 @@ async function listening(server, ...address) {
 
 /** A bare tunnelling proxy in front of a TLS origin and a plain one, so that only the preload is under test. */
 async function setUp({ refuse } = {}) {
-  const answer = (req, res, body) => res.end(req.method === 'POST' ? body : 'hello');
+  const answer = (req, res, body) => {
+    if (req.url === '/cut') res.write('half', () => res.destroy());
+    else if (req.url !== '/hang') res.end(req.method === 'POST' ? body : 'hello');
+  };
   const [secure, plain] = [await startOrigin(answer), await startOrigin(answer, { secure: false })];
   const tunnels = [];
   const proxy = http.createServer((req, res) => res.end(`proxy got ${req.url}`));
@@ -110,6 +114,38 @@ test('large bodies survive, connections are reused, and idle ones let the proces
     return (await text('https://api.example.test/', {method: 'POST', body})) === body`;
   expect(await node(code)).toBe('true');
   expect(targets()).toEqual(['localhost:443', 'api.example.test:443']);
+});
+
+test('a WebSocket is tunnelled', async () => {
+  const { node, secure, plain, targets } = await setUp();
+  for (const { server } of [secure, plain]) new WebSocketServer({ server }).on('connection', (ws) => ws.send('hi'));
+  const code = `const greeting = async (url) => {
+      const ws = new (require('ws'))(url);
+      return (await require('events').once(ws, 'message').finally(() => ws.close()))[0];
+    };
+    return [await greeting('wss://api.example.test:8443'), await greeting('ws://api.example.test:81')].join()`;
+  expect(await node(code)).toBe('hi,hi');
+  expect(targets()).toEqual(['api.example.test:8443', 'api.example.test:81']);
+});
+
+test.each(['https', 'http'])('a cut reply, an abort and a timeout reach a client over %s', async (scheme) => {
+  const { node } = await setUp();
+  const code = `const base = '${scheme}://api.example.test', why = (error) => error.code ?? error.message;
+    const timeout = new Promise((resolve) => {
+      const request = require('${scheme}').get(base + '/hang', {timeout: 50, agent: false}).on('error', () => {});
+      request.on('timeout', () => resolve(request.destroy() && 'timeout'));
+    });
+    const abort = text(base + '/hang', {signal: AbortSignal.timeout(200)}).catch((error) => error.name);
+    return (await Promise.all([get(base + '/cut').catch(why), text(base + '/cut').catch(why), abort, timeout])).join()`;
+  expect(await node(code)).toBe('ECONNRESET,terminated,TimeoutError,timeout');
+});
+
+test('a proxy that is down fails the request, which never goes direct', async () => {
+  const { node, variables, secure, plain } = await setUp();
+  await plain.stop();
+  const env = { ...variables, https_proxy: plain.url };
+  expect(await node(`return text('${secure.url}')`, env)).toBe(`failed: connect ECONNREFUSED 127.0.0.1:${plain.port}`);
+  expect(secure.requests).toEqual([]);
 });
 
 test('the certificate is still checked against the host', async () => {
