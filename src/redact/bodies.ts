@@ -20,7 +20,7 @@ export function withMembers<T extends object>(object: T, members: Partial<T>): T
 function redactJson(json: JsonRedactor, value: Json): Json {
   // Without `alt=sse`, Gemini streams its deltas as one JSON list.
   if (!Array.isArray(value) || !(value[0] instanceof Map && value[0].has('candidates'))) return json.root(value);
-  const events = redactEvents(json, value);
+  const events = redactEvents(json.scanner, value);
   return json.root(events === value ? value : [...events]);
 }
 

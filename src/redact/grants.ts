@@ -20,6 +20,7 @@ function grants(value: Json, name: string): boolean {
 /** True for a sanitised reply that handed out a credential, so that live calls need it asked for again. */
 export function grantsToken({ headers, body }: Reply): boolean {
   if (GRANT_IN_TEXT.test(headerValue(headers, 'location') ?? '')) return true;
+  if (headers.some(([name, value]) => /token$|^authorization$/.test(name) && value.endsWith(PLACEHOLDER))) return true;
   if (body.kind === 'json') return grants(body.value, 'token');
   const isChunked = body.kind === 'stream' && body.framing === 'chunks';
   const text = body.kind === 'text' ? body.text : isChunked ? body.events.join('') : '';

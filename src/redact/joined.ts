@@ -1,9 +1,9 @@
 // A stream cuts its text anywhere, so the strings at one place in its events are redacted as one text.
 import { mapChildren } from '../json/path.js';
 import type { Json, JsonObject } from '../json/value.js';
-import { type JsonRedactor, memberRole, withToken } from './json.js';
+import { JsonRedactor, memberRole, withToken } from './json.js';
 import { mapItems } from './places.js';
-import { untilSettled } from './scanner.js';
+import { type Scanner, untilSettled } from './scanner.js';
 import { rewriteJoined } from './spans.js';
 
 interface Slot {
@@ -87,6 +87,7 @@ function joinSlots(json: JsonRedactor, events: readonly Json[]): readonly Json[]
 }
 
 /** Redacts a stream's events together, then each alone. An event that is not JSON is given as a string. */
-export function redactEvents(json: JsonRedactor, events: readonly Json[]): readonly Json[] {
+export function redactEvents(scanner: Scanner, events: readonly Json[]): readonly Json[] {
+  const json = new JsonRedactor(scanner, 'stream');
   return untilSettled(events, (current) => mapItems(joinSlots(json, current), (event) => json.root(event)));
 }

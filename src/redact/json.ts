@@ -5,7 +5,7 @@ import { type Json, type JsonObject, RawNumber } from '../json/value.js';
 import { writeJson } from '../json/write.js';
 import { rewriteBase64 } from './encodings.js';
 import { hasCredentialLabel } from './labelled.js';
-import { couldBeSecret } from './looks.js';
+import { couldBeSecret, isDummy, isOpaque } from './looks.js';
 import { fieldRole, holdsCredential, type Role } from './names.js';
 import { concealCredential, formRole, redactCookies } from './places.js';
 import type { Scanner } from './scanner.js';
@@ -59,10 +59,9 @@ function scalarEnd(text: string, start: number): number {
 
 /** Redacts JSON by place and its strings by content. Types stay, and what does not change is shared. */
 export class JsonRedactor {
-  /** In a request even an empty credential is replaced, so that a run with no key matches. */
   constructor(
     readonly scanner: Scanner,
-    private readonly side: 'request' | 'reply',
+    private readonly side: 'request' | 'reply' | 'stream',
   ) {}
 
   /** A whole body or event, which is where the user's paths start. */
@@ -87,7 +86,7 @@ export class JsonRedactor {
     if (role === 'plain') return this.string(value);
     if (role === 'issued') return this.scanner.text(value, 'values');
     if (/^(?:set-)?cookie$/i.test(name) && value.includes('=')) return redactCookies(this.scanner, name, value);
-    if (!holdsCredential(role, value) || (value === '' && this.side === 'reply')) return this.string(value);
+    if (!holdsCredential(role, value) || this.isSpared(role, value)) return this.string(value);
     // A reply's `password` may be a label or a complaint, which must survive in other text.
     return concealCredential(this.scanner, value, `the ${name} field`, this.side === 'request' || couldBeSecret(value));
   }
@@ -107,6 +106,12 @@ export class JsonRedactor {
       copied = scalar.lastIndex;
     }
     return result + text.slice(copied);
+  }
+
+  /** Only a request needs an empty or dummy key replaced, so that it matches. A stream's `token` is usually a word. */
+  private isSpared(role: Role, value: string): boolean {
+    if (this.side === 'request') return false;
+    return role === 'maybe' ? isDummy(value) || (this.side === 'stream' && !isOpaque(value)) : value === '';
   }
 
   /** What base64 held. A cassette may keep it decoded, in a side file. */

@@ -20,14 +20,15 @@ const ISSUED = pattern(`(?:^|_)(?:cursor|signature|encrypted_(?:content|index)
   |(?:page|paging|pagination|next|prev|previous|continuation|continue|cursor|sync|delta|skip|resume|resumption|scroll
     |start|starting|after|before|forward|backward|change|progress|idempotency|client_request|task)_?token)$`);
 const MAYBE = /(?:^|_)(?:token|jwt|credentials?|authorization|cookie|assertion|pwd|(?:api|access)_(?:keys|tokens))$/;
-const VOCABULARY = /(?:^|_)(?:[be]os|pad|unk|sep|cls|mask|stop|end|first|last|per|max|min|is|has|use)_(?:\w+_)?token$/;
+const VOCABULARY = /(?:^|_)(?:[be]os|pad|unk|sep|cls|mask|stop|end|first|last|per|max|min)_(?:\w+_)?token$/;
 const QUERY_CREDENTIAL = /^(?:sig|signature|oauth_signature|hmac)$/;
 const QUERY_MAYBE = /^(?:key|auth|appid|pass)$/;
 const HEADER_CREDENTIAL = /(?:^|_)(?:key|token|auth|authentication|authorization|signature|jwt|assertion|credential)$/;
 const NOT_A_SECRET_KEY = /(?:idempotency|websocket|partition|routing|cache|public|sort|primary|object|config)_key/;
 const ACCOUNT_HEADER = /(?:^|_)(?:organi[sz]ation|org|project|account|tenant|workspace)(?:_id|_uuid)?$/;
 
-const VARIABLE_WORD = pattern(`(?:^|_)(?:(?:api|access|secret|private)?keys?|[a-z]*token|secrets?|[a-z]*password|passwd
+const VARIABLE_WORD =
+  pattern(`(?:^|_)(?:(?:api|access|secret|private)?keys?|[a-z]*token|(?:api|access|auth)_tokens|secrets?|[a-z]*password|passwd
   |passphrase|credentials?)(?:_|$)|(?:_pwd|(?:^|_)(?:pass|pat|auth|authorization|jwt|cookie|session|bearer))$`);
 const VARIABLE_SETTING = pattern(`_(?:file|path|dir|url|uri|endpoint|host|id|name|type|header|prefix|length|size|limit
   |count|budget|ttl|timeout|expiry|expiration|enabled|mode|region|version|provider|algorithm|store|helper|arn|model)$
@@ -47,6 +48,7 @@ function remembered<T>(judge: (words: string) => T): (name: string) => T {
 }
 
 function roleOf(words: string): Role {
+  if (/^(?:is|has|use|show|requires?)_/.test(words)) return 'plain';
   if (CREDENTIAL.test(words)) return 'credential';
   if (ISSUED.test(words)) return 'issued';
   return MAYBE.test(words) && !VOCABULARY.test(words) ? 'maybe' : 'plain';
@@ -83,12 +85,14 @@ export function isCredentialName(name: string): boolean {
   return role === 'credential' || role === 'maybe' || headerRole(name) === 'credential';
 }
 
+/** Dummies that are not also everyday values, as `default` and `no` are. */
+const DUMMY_KEY = /dummy|fake|test|mock|placeholder|your|changeme|xxx|redacted|^sk-/i;
 /** A path, a file name, a URL, `user:42` or a wallet's address. */
 const DATA = /^0x[\da-f]+$|^[a-z]+:|^[\w. -]*[a-z]{3}\/|\.[a-z][a-z\d]{1,4}$/;
 
 /** Whether this value, under a name with this role, is a credential. A dummy counts, so that it matches the real one. */
 export function holdsCredential(role: Role, value: string): boolean {
   if (role !== 'maybe') return role === 'credential';
-  if (/^(?:Bearer|Basic|Token) \S+$/.test(value) || (value !== '' && isDummy(value))) return true;
+  if (/^(?:Bearer|Basic|Token) \S+$/.test(value) || (DUMMY_KEY.test(value) && isDummy(value))) return true;
   return value.length >= MIN_SECRET_LENGTH && couldBeSecret(value) && (value.length > 80 || !DATA.test(value));
 }

@@ -41,7 +41,8 @@ function startFrom(given: RedactRules, variables: Iterable<readonly [string, str
       else standIns.add(secret.value);
     });
     const isSecret = given.variables?.includes(name) || (isSecretVariable(name) && !SETTING.test(value));
-    if (isSecret) concealCredential(scanner, value, kind);
+    const secrets = /(?:KEY|TOKEN|SECRET)S$/i.test(name) ? value.split(/[,\s]+/) : [value];
+    if (isSecret) for (const secret of secrets) concealCredential(scanner, secret, kind);
     // Whatever its name, a variable may hold a connection string or a service account's JSON.
     if (/:\/\/|^\{|;/.test(value)) new JsonRedactor(scanner, 'reply').string(value);
   }

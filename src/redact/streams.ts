@@ -38,7 +38,7 @@ function open(json: JsonRedactor, data: string): Opened {
 function redactData(json: JsonRedactor, data: readonly string[]): string[] {
   const opened = data.map((text) => open(json, text));
   const values = opened.map(({ value }) => value);
-  const clean = redactEvents(json, values);
+  const clean = redactEvents(json.scanner, values);
   return opened.map(({ close }, index) => close(clean[index] ?? null));
 }
 

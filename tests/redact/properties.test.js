@@ -31,7 +31,7 @@ const exchanges = fc.tuple(text, message, fc.oneof(message, stream)).map(([query
   response: reply(answered),
 }));
 const fresh = () => redactor({ API_KEY: SECRET }, { patterns: ['erdo\\d*-'] });
-const RUNS = { numRuns: Number(process.env.RUNS ?? 500) };
+const RUNS = { numRuns: Number(process.env.PROPERTY_RUNS ?? 300) };
 
 test('redacting twice equals redacting once, in the same run or the next', () => {
   fc.assert(

@@ -151,6 +151,11 @@ test('framing, comments and line ends stay as they were', () => {
   expect(textOf(received({ headers, body: body(SECRET) }, knowing()))).toBe(body(HIDDEN));
 });
 
+test('an answer streamed under the name token is text, not a credential', () => {
+  const events = (...secret) => ['test', '.', ' no', '_response', ' ', ...secret].map((token) => ({ token }));
+  expect(eventsOf(received(sse(events('canary-', 'secret-42')), knowing()))).toEqual(events(HIDDEN, ''));
+});
+
 test('whole values in separate events are not run together', () => {
   const events = (sig) => [{ url: `https://a.test/1?sig=${sig}` }, { url: 'https://a.test/2' }];
   expect(eventsOf(received(sse(events('canary-sig'))))).toEqual(events(HIDDEN));

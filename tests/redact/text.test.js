@@ -111,6 +111,8 @@ test.each([
 test('a request that holds no secret comes back as the same object', () => {
   const body = {
     max_tokens: 5,
+    has_password: 'yes',
+    token: 'default',
     next_page_token: noise(40),
     NextToken: jwt,
     pagination: { token: noise(30) },

@@ -29,6 +29,10 @@ test('the secret part of a connection string or of JSON is learnt from any varia
   expect(using.text(`app p@ss-word-1 ${SECRET}`)).toBe(`app ${HIDDEN} ${HIDDEN}`);
 });
 
+test('each key in a list of keys is a secret', () => {
+  expect(redactor({ API_KEYS: `other-canary, ${SECRET}` }).text(`${SECRET} other-canary`)).toBe(`${HIDDEN} ${HIDDEN}`);
+});
+
 test('short values are left in text and in numbers', () => {
   const body = { n: 1, text: '1 abc' };
   expect(jsonOf(sent({ body }, redactor({ APP_SESSION: '1', API_KEY: 'abc' })))).toEqual(body);
@@ -118,6 +122,7 @@ test.each([
   [true, { body: `access_token=${SECRET}&scope=a` }],
   [true, { body: `<C><SessionToken>${SECRET}</SessionToken></C>` }],
   [true, { headers: { location: `/cb#access_token=${SECRET}` } }],
+  [true, { headers: { 'x-subject-token': SECRET } }],
   [false, { headers: { 'set-cookie': `session=${SECRET}`, 'openai-organization': 'org-a' }, body: { id: 1 } }],
   [false, { body: { content: [{ type: 'tool_use', input: { token: SECRET } }] } }],
   [false, { body: { next_token: SECRET, url: `https://a.test/?token=${SECRET}` } }],
