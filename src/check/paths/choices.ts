@@ -1,0 +1,110 @@
+import type { Condition } from '../../manifest/condition.js';
+import { controlOf, type Handler, type Step } from '../../manifest/model.js';
+import { ConditionSpace, type Status } from './conditions.js';
+import { EVERY_WORLD, NO_WORLD, type Worlds } from './worlds.js';
+
+/** A point in a step's chain of handlers. An impossible way out is absent. */
+export interface Choice {
+  handler: Handler;
+  taken?: Next;
+  passed?: Next;
+}
+
+export type Next = Choice | 'done';
+
+/** Every combination of handlers that can run for one status, as a graph that shares common tails. */
+export interface Chain {
+  status: Status;
+  start: Next;
+  /** Each handler's choices, in the handlers' order. */
+  layers: Choice[][];
+  /** The handlers that can match, those with no steps included. */
+  matching: Set<Handler>;
+}
+
+/** The ways that one step can go. */
+export interface Outcomes {
+  /** Success first. An error is here only if a handler can match one. */
+  chains: Chain[];
+  canRun: boolean;
+  /** Its guard can fail, or it can have no items. */
+  canSkip: boolean;
+  /** False when the conditions were too entangled to follow, so that some combinations may be impossible. */
+  exact: boolean;
+}
+
+const MAX_CHOICES_PER_HANDLER = 2048;
+
+/** What is still possible on arriving at a handler, and where to hang the choice made there. */
+interface Arrival {
+  worlds: Worlds;
+  /** A final handler with no steps may have ended the chain, which looks the same as matching nothing more. */
+  mayHaveEnded: boolean;
+  links: ((next: Next) => void)[];
+}
+
+function buildChain(step: Step, space: ConditionSpace, status: Status): Chain & { exact: boolean } {
+  const chain = { status, start: 'done' as Next, layers: [] as Choice[][], matching: new Set<Handler>(), exact: true };
+  const { sets } = space;
+  let arrivals: Arrival[] = [{ worlds: EVERY_WORLD, mayHaveEnded: false, links: [(next) => (chain.start = next)] }];
+  for (const handler of step.handlers) {
+    const onward = new Map<number, Arrival>();
+    const goOn = (possible: Worlds, mayHaveEnded: boolean, links: Arrival['links']): void => {
+      if (possible === NO_WORLD && !mayHaveEnded) return;
+      chain.exact &&= onward.size < MAX_CHOICES_PER_HANDLER;
+      const worlds = chain.exact ? space.after(handler.index, possible) : EVERY_WORLD;
+      const key = worlds.id * 2 + Number(mayHaveEnded);
+      const arrival = onward.get(key) ?? { worlds, mayHaveEnded, links: [] };
+      onward.set(key, arrival);
+      arrival.links.push(...links);
+    };
+    const holds = space.whereHolds(handler.condition, status);
+    const layer: Choice[] = [];
+    for (const { worlds, mayHaveEnded, links } of arrivals) {
+      const [yes, no] = [sets.and(worlds, holds), sets.and(worlds, sets.not(holds))];
+      if (yes !== NO_WORLD) chain.matching.add(handler);
+      if (handler.steps.length === 0) {
+        goOn(handler.final ? no : worlds, mayHaveEnded || (handler.final && yes !== NO_WORLD), links);
+        continue;
+      }
+      const choice: Choice = { handler };
+      layer.push(choice);
+      for (const link of links) link(choice);
+      if (handler.final && yes !== NO_WORLD) choice.taken = 'done';
+      else goOn(yes, false, [(next) => (choice.taken = next)]);
+      goOn(no, mayHaveEnded, [(next) => (choice.passed = next)]);
+    }
+    chain.layers.push(layer);
+    arrivals = [...onward.values()];
+  }
+  for (const link of arrivals.flatMap(({ links }) => links)) link('done');
+  return chain;
+}
+
+/** Whether a condition on `step`'s result can hold at all, and whether it can fail. */
+export function possibilities(step: Step, condition: Condition, status?: Status): { holds: boolean; fails: boolean } {
+  const worlds = new ConditionSpace(step, [condition]).whereHolds(condition, status);
+  return { holds: worlds !== NO_WORLD, fails: worlds !== EVERY_WORLD };
+}
+
+const known = new WeakMap<Step, Outcomes>();
+
+export function outcomesOf(step: Step): Outcomes {
+  const outcomes = known.get(step) ?? workOut(step);
+  known.set(step, outcomes);
+  return outcomes;
+}
+
+function workOut(step: Step): Outcomes {
+  const conditions = step.handlers.map(({ condition }) => condition);
+  const space = new ConditionSpace(step, conditions);
+  const [success, error] = [buildChain(step, space, 'success'), buildChain(step, space, 'error')];
+  const raises = controlOf(step)?.kind === 'error';
+  const guard = step.guard ? possibilities(step, step.guard) : { holds: true, fails: false };
+  return {
+    chains: error.matching.size === 0 ? [success] : raises ? [error] : [success, error],
+    canRun: guard.holds,
+    canSkip: guard.fails || step.mode === 'iterate_over',
+    exact: success.exact && error.exact,
+  };
+}
