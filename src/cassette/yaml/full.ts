@@ -13,6 +13,9 @@ const NODE_WEIGHT = 16;
 const JSON_TAG = /^tag:yaml\.org,2002:(str|int|float|bool|null|map|seq)$/;
 const TOO_DEEP = `this is nested more than ${MAX_DEPTH} levels deep. Flatten it, or store the body as "text".`;
 
+/** What a scalar means in another program's YAML. */
+export type Dialect = (text: string, isPlain: boolean, tag: string | undefined) => Json;
+
 class Converter {
   private readonly yaml = loadYaml();
   private readonly anchors = new Map<string, { value: Json; weight: number; height: number }>();
@@ -21,7 +24,10 @@ class Converter {
   private repeated = 0;
   private aliases = 0;
 
-  constructor(private readonly placeAt: (offset: number) => Place) {}
+  constructor(
+    private readonly placeAt: (offset: number) => Place,
+    private readonly dialect?: Dialect,
+  ) {}
 
   private fail(node: Node, problem: string): never {
     throw new InputError(problem, this.placeAt(node.range?.[0] ?? 0));
@@ -31,7 +37,7 @@ class Converter {
     if (!this.yaml.isNode(node)) return null;
     if (depth > MAX_DEPTH) this.fail(node, TOO_DEEP);
     if (this.yaml.isAlias(node)) return this.alias(node, node.source, depth);
-    if (node.tag && !JSON_TAG.test(node.tag))
+    if (node.tag && !this.dialect && !JSON_TAG.test(node.tag))
       this.fail(node, 'a cassette takes no YAML tag here. Remove it or quote the text.');
     const { weight, deepest } = this;
     this.weight += NODE_WEIGHT;
@@ -64,6 +70,7 @@ class Converter {
   private scalar(node: Scalar): Json {
     const { value, source = '' } = node;
     this.weight += source.length;
+    if (this.dialect) return this.dialect(source, node.type === 'PLAIN', node.tag);
     if (typeof value !== 'number') return value as string | boolean | null;
     if (JSON_NUMBER.test(source)) return numberFromText(source);
     return Number.isFinite(value) ? value : this.fail(node, `JSON has no number ${source}. Put it in quotes.`);
@@ -139,6 +146,11 @@ export function parseFull(text: string, file: string): ParsedYaml {
   const list = isMap(root) ? root.get('interactions', true) : undefined;
   const offsets = isSeq(list) ? list.items.map((item) => (isNode(item) ? (item.range?.[0] ?? 0) : 0)) : [];
   return { value, itemLines: offsets.map((offset) => lines.linePos(offset).line), comments: commentsIn(tokens, lines) };
+}
+
+export function parseDialect(text: string, file: string, dialect: Dialect): Json {
+  const { root, placeAt } = compose(text, file);
+  return new Converter(placeAt, dialect).value(root, 0);
 }
 
 /** Where `path` is in the file, or its nearest ancestor that is written out. */

@@ -1,0 +1,69 @@
+// An exchange as another recorder kept it, and how it becomes one of ours.
+import { decodeReplyBody, decodeRequestBody } from '../../exchange/body.js';
+import { textOrBinary } from '../../exchange/bytes.js';
+import { decompress } from '../../exchange/compression.js';
+import { headerValue } from '../../exchange/headers.js';
+import { BodyError } from '../../exchange/limits.js';
+import type { Body, Exchange, Header } from '../../exchange/types.js';
+import type { Field } from '../field.js';
+import { HTTP_TOKEN } from '../pairs.js';
+
+export interface RecordedMessage {
+  headers: Header[];
+  /** Text is what the recorder had already decompressed. Bytes may or may not be. */
+  content: string | Buffer | Body;
+}
+
+export interface Recorded {
+  /** Where it is in the file. */
+  field: Field;
+  method: string;
+  url: string;
+  request: RecordedMessage;
+  status: number;
+  response: RecordedMessage;
+  /** Why it cannot be replayed, if the recorder shows that it cannot. */
+  unusable?: string;
+}
+
+/** Leaves out HTTP/2's pseudo-headers, and splits the repeated headers that browsers join with line breaks. */
+function carriable(headers: Header[]): Header[] {
+  const asLatin1 = (value: string): string =>
+    /[^\0-\xff]/.test(value) ? Buffer.from(value).toString('latin1') : value;
+  return headers
+    .filter(([name]) => HTTP_TOKEN.test(name))
+    .flatMap(([name, values]) =>
+      values
+        .trim()
+        .split(/\r?\n/)
+        .map((value): Header => [name.toLowerCase(), asLatin1(value).replace(/[^\t -~\x80-\xff]/g, ' ')]),
+    );
+}
+
+/** Recorders often keep `content-encoding` on a body that they have decompressed. */
+function plainBytes(content: string | Buffer, headers: Header[]): Uint8Array {
+  if (typeof content === 'string') return Buffer.from(content);
+  if (textOrBinary(content).kind === 'text') return content;
+  try {
+    return decompress(content, headerValue(headers, 'content-encoding'));
+  } catch (error) {
+    const isGzip = content[0] === 0x1f && content[1] === 0x8b;
+    if (isGzip || !(error instanceof BodyError)) throw error;
+    return content;
+  }
+}
+
+function message({ headers: given, content }: RecordedMessage, decode: (bytes: Uint8Array, headers: Header[]) => Body) {
+  const headers = carriable(given);
+  if (typeof content !== 'string' && !Buffer.isBuffer(content)) return { headers, body: content };
+  const describing = headers.filter(([name]) => name !== 'content-encoding');
+  return { headers, body: decode(plainBytes(content, headers), describing) };
+}
+
+/** With every header, for the redactor to learn from. Throws `BodyError` or `JsonDepthError`. */
+export function toExchange({ method, request, status, response }: Recorded, url: string): Exchange {
+  return {
+    request: { method: method.toUpperCase(), url, ...message(request, decodeRequestBody) },
+    response: { status, ...message(response, (bytes, headers) => decodeReplyBody([bytes], headers)) },
+  };
+}
