@@ -7,7 +7,7 @@ import { type Field, mappingOf } from './field.js';
 import { readPairs, writeHeaders, writePairs } from './pairs.js';
 import type { SideFileReader, SideFileWriter } from './side-files.js';
 import { listEvents } from './stream/fold.js';
-import { STREAM_KINDS, STREAM_OPTIONS, unfoldStream } from './stream/unfold.js';
+import { STREAM_KINDS, STREAM_OPTIONS } from './stream/unfold.js';
 
 const LONGEST_INLINE_BYTES = 256;
 const BYTES = ['text', 'base64', 'file'];
@@ -41,18 +41,8 @@ function readPart(field: Field, files: SideFileReader): Part {
   return part;
 }
 
-function refuseStrayOptions(message: Field, key: string | undefined, isStream: boolean): void {
-  const members = message.mapping();
-  if (key !== 'json' && members.has('style')) message.get('style').fail('"style" goes with a "json" body. Remove it.');
-  const stray = isStream ? undefined : STREAM_OPTIONS.find((option) => members.has(option));
-  if (stray) message.get(stray).fail(`"${stray}" goes with a stream (${STREAM_KINDS.join(', ')}). Remove it.`);
-}
-
-export function readBody(message: Field, files: SideFileReader): Body {
-  const key = bodyKey(message);
-  const stream = STREAM_KINDS.find((kind) => kind === key);
-  refuseStrayOptions(message, key, stream !== undefined);
-  if (stream) return unfoldStream(message, stream);
+/** Any body but a stream. `key` is the message's `bodyKey`. */
+export function readBody(message: Field, key: string | undefined, files: SideFileReader): Body {
   if (key === undefined) return EMPTY_BODY;
   const field = message.get(key);
   if (key === 'form') return { kind: 'form', fields: readPairs(field) };

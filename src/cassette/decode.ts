@@ -2,11 +2,12 @@ import type { Body, Reply, Request } from '../exchange/types.js';
 import { InputError } from '../input/error.js';
 import { didYouMean } from '../input/suggest.js';
 import { printable } from '../input/text.js';
-import { bodyKey, REPLY_BODY_KEYS, REQUEST_BODY_KEYS, readBody } from './body.js';
+import { bodyKey, REQUEST_BODY_KEYS, readBody } from './body.js';
 import { CHANGE_KEYS, Changes } from './continuation/apply.js';
 import { Field, FormatError } from './field.js';
 import { IdMaker } from './ids.js';
 import { HTTP_TOKEN, readHeaders } from './pairs.js';
+import { readReply, withLazyBody } from './reply.js';
 import { SideFileReader } from './side-files.js';
 import type { Cassette, StoredInteraction } from './types.js';
 import { parseFast } from './yaml/fast.js';
@@ -19,7 +20,6 @@ export const REQUEST_URL = /^(?:https?|wss?):\/\/[^/]|^erdo-redacted/;
 
 const INTERACTION_KEYS = ['id', 'reusable', 'request', 'response'];
 const REQUEST_KEYS = ['continues', 'method', 'url', 'headers', ...REQUEST_BODY_KEYS, ...CHANGE_KEYS];
-const REPLY_KEYS = ['status', 'headers', 'ended', ...REPLY_BODY_KEYS];
 const NO_BYTES = new Uint8Array();
 
 export interface CassetteSource {
@@ -135,7 +135,7 @@ class CassetteReader {
   private requestBody(field: Field, base: Request | undefined): Body {
     const change = CHANGE_KEYS.find((key) => field.mapping().has(key));
     const own = bodyKey(field);
-    if (!change) return base && !own ? base.body : readBody(field, this.files);
+    if (!change) return base && !own ? base.body : readBody(field, own, this.files);
     if (own) field.get(change).fail(`"${change}" changes the continued body, and "${own}" replaces it. Remove one.`);
     if (base?.body.kind === 'json') return { kind: 'json', value: this.changes.apply(base.body.value, field) };
     return field.get(change).fail(`"${change}" needs "continues" to name a request with a "json" body.`);
@@ -143,39 +143,13 @@ class CassetteReader {
 
   private reply(written: Field): Reply {
     const uses = this.noFiles.uses;
-    const reply = readReply(this.resolved(written, this.noFiles), this.noFiles);
-    return this.noFiles.uses === uses ? reply : this.withSideFiles(reply, written);
+    const outline = readReply(this.resolved(written, this.noFiles), this.noFiles);
+    if (this.noFiles.uses === uses) return outline;
+    const { status, ended } = outline;
+    const headers = readHeaders(this.resolved(written.get('headers'), this.files));
+    const load = (): Body => this.explained(() => readReply(this.resolved(written, this.files), this.files).body);
+    return withLazyBody({ status, headers, ended }, load);
   }
-
-  private withSideFiles({ status, headers, ended }: Reply, written: Field): Reply {
-    let whole: Reply | undefined;
-    const load = (): Reply => {
-      whole ??= this.explained(() => readReply(this.resolved(written, this.files), this.files));
-      return whole;
-    };
-    return {
-      status,
-      // A header too may be long enough to have a side file, and reads as empty until that is loaded.
-      get headers() {
-        return headers.some(([, value]) => value === '') ? load().headers : headers;
-      },
-      get body() {
-        return load().body;
-      },
-      ...(ended && { ended }),
-    };
-  }
-}
-
-function readReply(field: Field, files: SideFileReader): Reply {
-  const members = field.mapping(REPLY_KEYS);
-  const reply: Reply = {
-    status: field.get('status').integer(200, 999, 'a final HTTP status, a number from 200 to 999'),
-    headers: readHeaders(field.get('headers')),
-    body: readBody(field, files),
-  };
-  if (members.has('ended')) reply.ended = field.get('ended').choice('open', 'cut');
-  return reply;
 }
 
 /** The cassette, and the YAML that it was read from. */

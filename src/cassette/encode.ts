@@ -26,13 +26,6 @@ interface Form {
   compact: boolean;
 }
 
-/** Tried in order until one reads back as what was given. */
-const FORMS: readonly Form[] = [
-  { keepsText: true, compact: true },
-  { keepsText: false, compact: true },
-  { keepsText: false, compact: false },
-];
-
 function idsFor(interactions: readonly Interaction[], previous: PreviousFile | undefined): string[] {
   const maker = new IdMaker([...interactions.map(({ id }) => id), ...(previous?.ids ?? [])]);
   const taken = new Set<string>();
@@ -79,25 +72,25 @@ function writeText(
   return [...(previous?.head ?? []), head, list, ...(previous?.tail ?? []), ''].join('\n');
 }
 
-/** Why `text` does not read back as `cassette`, if it does not. */
-function faultIn(
-  text: string,
-  cassette: Cassette<Interaction>,
-  ids: string[],
-  source: CassetteSource,
-): string | undefined {
-  try {
-    const { interactions } = decodeCassette(text, source);
-    const wrong = cassette.interactions.findIndex((interaction, index) => {
-      const read = interactions[index];
-      return !read || read.id !== ids[index] || !sameInteraction(read, interaction);
-    });
-    if (wrong !== -1) return `${ids[wrong]} would read back differently.`;
-    return interactions.length === ids.length ? undefined : 'it would read back with other interactions.';
-  } catch (error) {
-    if (error instanceof InputError) return error.problem;
-    throw error;
-  }
+/** Throws unless the text reads back as `cassette`. */
+function encodeAs(form: Form, cassette: Cassette<Interaction>, previous?: PreviousFile): EncodedCassette {
+  const ids = idsFor(cassette.interactions, previous);
+  const writer = new SideFileWriter();
+  const text = writeText(cassette, ids, form, writer, previous);
+  const sideFiles = new Map<string, Uint8Array>();
+  const readSideFile = (name: string): Uint8Array => {
+    const bytes = writer.files.get(name) ?? previous?.source.readSideFile(name) ?? new Uint8Array();
+    sideFiles.set(name, bytes);
+    return bytes;
+  };
+  const read = decodeCassette(text, { file: 'the new cassette', readSideFile }).interactions;
+  const wrong = cassette.interactions.findIndex((interaction, index) => {
+    const other = read[index];
+    return !other || other.id !== ids[index] || !sameInteraction(other, interaction);
+  });
+  if (wrong === -1 && read.length === ids.length) return { text, ids, sideFiles };
+  const problem = `${ids[wrong] ?? 'the cassette'} would read back differently, so it was not written. Please report this.`;
+  throw new InputError(problem, previous && { file: previous.source.file });
 }
 
 /** Keeps the given order and ids. Throws `InputError` when `previous` is broken, so that it is never overwritten. */
@@ -106,20 +99,12 @@ export function encodeCassette(
   previous?: CassetteSource & { text: string },
 ): EncodedCassette {
   const old = previous && new PreviousFile(previous.text, previous);
-  const ids = idsFor(cassette.interactions, old);
-  const file = previous?.file ?? 'cassette';
-  let fault: string | undefined;
-  for (const form of FORMS) {
-    const writer = new SideFileWriter();
-    const text = writeText(cassette, ids, form, writer, old);
-    const sideFiles = new Map<string, Uint8Array>();
-    const readSideFile = (name: string): Uint8Array => {
-      const bytes = writer.files.get(name) ?? previous?.readSideFile(name) ?? new Uint8Array();
-      sideFiles.set(name, bytes);
-      return bytes;
-    };
-    fault = faultIn(text, cassette, ids, { file, readSideFile });
-    if (fault === undefined) return { text, ids, sideFiles };
+  for (const keepsText of old ? [true, false] : [false]) {
+    try {
+      return encodeAs({ keepsText, compact: true }, cassette, old);
+    } catch {
+      // Whatever went wrong, a plainer file is better than a lost recording.
+    }
   }
-  throw new InputError(`this cannot be written as a cassette: ${fault}`, previous && { file });
+  return encodeAs({ keepsText: false, compact: false }, cassette, old);
 }

@@ -31,7 +31,10 @@ export class PreviousFile {
   private readonly lines: string[];
   private readonly comments: Map<number, Comment>;
 
-  constructor(text: string, source: CassetteSource) {
+  constructor(
+    text: string,
+    readonly source: CassetteSource,
+  ) {
     const { cassette, yaml } = decodeWithLayout(text, source);
     this.lines = text.split('\n');
     this.comments = new Map(yaml.comments.map((comment) => [comment.line - 1, comment]));

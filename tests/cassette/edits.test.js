@@ -186,3 +186,12 @@ test('any edit gives a cassette that can be written again, or an error with a li
     { numRuns: Number(process.env.FUZZ_RUNS ?? 200) },
   );
 });
+
+test('refuses a small file that would unfold into too large a stream', () => {
+  const many = `${slot('text')} ${slot('n')}${'x'.repeat(100_000)}`;
+  const rows = `[${Array(5000).fill(1).join(', ')}]`;
+  const text = CASSETTE.replace(/data: .*/, `data: "${many}"`)
+    .replace('[1, 2]', rows)
+    .replace('[7, 8]', rows);
+  expect(() => read(text)).toThrow('a.yaml:24:7: this stream is larger than a reply may be');
+});

@@ -17,8 +17,12 @@ const WORTH_SHARING = 600;
 const MOVES_BETWEEN_TURNS = /^(type$|cache)/;
 const RECENT_ITEMS = 16;
 
-const gists = new WeakMap<object, string>();
-const digest = (text: string): string => createHash('sha1').update(text).digest('base64');
+/** Small enough that mixing two hashes stays an exact integer. */
+const HASH_RANGE = 2 ** 47 - 115;
+
+const gists = new WeakMap<object, number>();
+const digest = (text: string): number => createHash('sha1').update(text).digest().readUIntBE(0, 6) % HASH_RANGE;
+const mixed = (first: number, second: number): number => (first * 31 + second) % HASH_RANGE;
 
 function words(value: Json): string {
   if (Array.isArray(value)) return value.map(words).join('');
@@ -28,28 +32,31 @@ function words(value: Json): string {
 }
 
 /** Equal for values that say the same. It only guides the search: `difference` is exact. */
-function gist(value: Json): string {
+function gist(value: Json): number {
   if (typeof value !== 'object' || value === null) return digest(String(value));
-  const known = gists.get(value) ?? digest(words(value));
-  gists.set(value, known);
-  return known;
+  const known = gists.get(value);
+  if (known !== undefined) return known;
+  const hash = digest(words(value));
+  gists.set(value, hash);
+  return hash;
 }
 
 /** What a request can be found by. */
 interface Marks {
   /** For each list of mappings, a mark for every prefix and one for every item. */
-  lists: { prefixes: string[]; items: string[] }[];
-  large: string[];
+  lists: { prefixes: number[]; items: number[] }[];
+  large: number[];
 }
 
-function marksOf(value: Json, origin: string, marks: Marks = { lists: [], large: [] }, depth = 0): Marks {
-  if (depth > 0 && sizeOf(value) >= WORTH_SHARING / 2 && !Array.isArray(value)) marks.large.push(origin + gist(value));
+function marksOf(value: Json, place: number, marks: Marks = { lists: [], large: [] }, depth = 0): Marks {
+  if (depth > 0 && sizeOf(value) >= WORTH_SHARING / 2 && !Array.isArray(value))
+    marks.large.push(mixed(place, gist(value)));
   if (Array.isArray(value) && value[0] instanceof Map) {
-    const items = value.map((item) => origin + gist(item));
-    let prefix = '';
-    marks.lists.push({ items, prefixes: items.map((item) => (prefix = digest(prefix + item))) });
+    const items = value.map((item) => mixed(place, gist(item)));
+    let prefix = 0;
+    marks.lists.push({ items, prefixes: items.map((item) => (prefix = mixed(prefix, item))) });
   } else if (value instanceof Map && depth < 2) {
-    for (const [key, item] of value) marksOf(item, `${origin} ${key}`, marks, depth + 1);
+    for (const [key, item] of value) marksOf(item, mixed(place, digest(key)), marks, depth + 1);
   }
   return marks;
 }
@@ -57,27 +64,27 @@ function marksOf(value: Json, origin: string, marks: Marks = { lists: [], large:
 type Earlier = { id: string; base: Request; value: Json };
 
 export class History {
-  private readonly first = new Map<string, Earlier>();
-  private readonly endedWith = new Map<string, Earlier>();
+  private readonly first = new Map<number, Earlier>();
+  private readonly endedWith = new Map<number, Earlier>();
 
   /** Adds a request, and with `wanted` says how best to write it given those added before. */
   add(id: string, request: Request, wanted: boolean): Continuation | undefined {
     if (request.body.kind !== 'json') return undefined;
     const { value } = request.body;
-    const marks = marksOf(value, splitUrl(request.url).origin);
+    const marks = marksOf(value, digest(splitUrl(request.url).origin));
     const best = wanted ? this.best(value, marks) : undefined;
     const earlier = { id, base: request, value };
     for (const { prefixes, items } of marks.lists) {
       for (const mark of prefixes) if (!this.first.has(mark)) this.first.set(mark, earlier);
-      for (const mark of [prefixes.at(-1), items.at(-1)]) this.endedWith.set(mark ?? '', earlier);
+      for (const mark of [prefixes.at(-1), items.at(-1)]) this.endedWith.set(mark ?? 0, earlier);
     }
     for (const mark of marks.large) if (!this.first.has(mark)) this.first.set(mark, earlier);
     return best;
   }
 
   private best(value: Json, { lists, large }: Marks): Continuation | undefined {
-    const latest = (index: Map<string, Earlier>, marks: string[]): Earlier | undefined =>
-      index.get(marks.findLast((mark) => index.has(mark)) ?? '');
+    const latest = (index: Map<number, Earlier>, marks: number[]): Earlier | undefined =>
+      index.get(marks.findLast((mark) => index.has(mark)) ?? -1);
     const turns = lists.map(({ prefixes }) => latest(this.endedWith, prefixes.slice(0, -1)));
     const candidates = new Set([
       ...turns,

@@ -8,7 +8,7 @@ import { limitRows, oneLine } from '../yaml/emit.js';
 import { liftAnswer } from './answer.js';
 import { fieldsOfEvents, type StreamKind } from './events.js';
 import { type Slot, shapeOf, type TokenisedEvent, tokenise } from './tokens.js';
-import { unfoldStream } from './unfold.js';
+import { readStream } from './unfold.js';
 
 type Stream = StreamBody | FramesBody;
 type Written = Record<string, Json | undefined>;
@@ -138,7 +138,7 @@ export function listEvents(body: Stream): Written {
 
 function givesBack(stream: Written, body: Stream): boolean {
   try {
-    return sameBody(unfoldStream(new Field(mappingOf(stream)), kindOf(body)), body);
+    return sameBody(readStream(new Field(mappingOf(stream)), kindOf(body))(), body);
   } catch (error) {
     if (error instanceof FormatError) return false;
     throw error;

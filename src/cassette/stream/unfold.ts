@@ -2,152 +2,38 @@
 import { parseFrames } from '../../exchange/frames.js';
 import { MAX_BODY_BYTES } from '../../exchange/limits.js';
 import type { FramesBody, StreamBody } from '../../exchange/types.js';
-import { didYouMean } from '../../input/suggest.js';
 import { writeJson } from '../../json/write.js';
 import type { Field } from '../field.js';
-import { EVENT_KEYS, type EventFields, eventText, frameBytes, type StreamKind } from './events.js';
+import { type EventFields, eventText, frameBytes, type StreamKind } from './events.js';
+import { type Part, readTemplate, type Template } from './template.js';
 
 export const STREAM_KINDS: readonly StreamKind[] = ['sse', 'ndjson', 'chunks', 'frames'];
 export const STREAM_OPTIONS = ['answer', 'escapes', 'line-end'];
 export const ESCAPES = /^(none|json( (ascii|html|angles|slashes))*)$/;
 
-const PLACEHOLDER = /\$\{(\$|[\w.-]{1,80}(?::\d{1,9})?)\}/;
-
 /** `text` as it appears inside an event. */
 export function escaped(text: string, escapes: string): string {
-  return escapes === 'none' ? text : writeJson(text, escapes.replace('json', 'compact')).slice(1, -1);
+  if (escapes === 'none') return text;
+  return (escapes === 'json' ? JSON.stringify(text) : writeJson(text, escapes.replace('json', 'compact'))).slice(1, -1);
 }
 
 /** One text of the answer, handed out piece by piece. */
-class AnswerText {
-  used = false;
+class Pieces {
   private at = 0;
-  private lastPiece: { text: string } | undefined;
 
   constructor(
-    readonly field: Field,
     private readonly text: string,
-    private readonly escapes: string,
+    private left: number,
   ) {}
 
-  whole(): { text: string } {
-    this.used = true;
-    return { text: escaped(this.text, this.escapes) };
-  }
-
-  /** The next `length` code points. */
-  cut(length: number): { text: string } {
+  /** The next `length` code points. The last piece takes whatever an edit added. */
+  next(length: number): string {
     const start = this.at;
-    for (let left = length; left > 0 && this.at < this.text.length; left--) {
+    if (--this.left === 0) return this.text.slice(start);
+    for (let count = 0; count < length && this.at < this.text.length; count++) {
       this.at += (this.text.codePointAt(this.at) ?? 0) > 0xffff ? 2 : 1;
     }
-    this.used = true;
-    this.lastPiece = { text: escaped(this.text.slice(start, this.at), this.escapes) };
-    return this.lastPiece;
-  }
-
-  /** The last piece takes whatever an edit added. */
-  finish(): void {
-    if (!this.used) {
-      const way = `Put \${${this.field.key}} in an event, or remove this`;
-      this.field.fail(`no event uses the answer's "${this.field.key}", so it would not replay. ${way}.`);
-    }
-    if (this.lastPiece) this.lastPiece.text += escaped(this.text.slice(this.at), this.escapes);
-  }
-}
-
-type Draft = [name: string, pieces: { text: string }[]][];
-
-const lengthIn = (field: Field): number => field.integer(0, MAX_BODY_BYTES, 'a number of characters of the answer');
-
-class Unfolder {
-  private readonly answer: Map<string, AnswerText>;
-  private size = 0;
-
-  constructor(
-    response: Field,
-    private readonly kind: StreamKind,
-  ) {
-    const field = response.get('escapes');
-    const escapes = field.given
-      ? field.matching(ESCAPES, 'none, or json and any of ascii, html, angles, slashes')
-      : 'json';
-    const texts = response.get('answer').members();
-    this.answer = new Map(
-      texts.map(([name, text]) => [name, new AnswerText(text, text.given ? text.text() : '', escapes)]),
-    );
-  }
-
-  events(list: Field): EventFields[] {
-    const inOrder: Draft[] = [];
-    const placed: [position: number, draft: Draft][] = [];
-    for (const item of list.items()) {
-      const positions = item.get('at').items();
-      if (positions.length > 0 && item.get('each').given)
-        item.get('at').fail('"at" does not go with "each". Remove one.');
-      const drafts = this.drafts(item, positions.length);
-      for (const [row, draft] of drafts.entries()) {
-        const position = positions[row]?.integer(1, Number.MAX_SAFE_INTEGER, 'a position in the stream, from 1');
-        if (position) placed.push([position, draft]);
-        else inOrder.push(draft);
-      }
-    }
-    for (const text of this.answer.values()) text.finish();
-    const joined = ([name, pieces]: Draft[number]): [string, string] => [name, pieces.map(({ text }) => text).join('')];
-    return interleave(inOrder, placed).map((draft) => new Map(draft.map(joined)));
-  }
-
-  private templates(item: Field): [name: string, field: Field, parts: string[]][] {
-    const headers = this.kind === 'frames' ? [...item.mapping().keys()].filter((key) => key.startsWith(':')) : [];
-    item.mapping([...EVENT_KEYS[this.kind], ...headers, 'each', 'at']);
-    const fields = item.members().filter(([name]) => name !== 'each' && name !== 'at');
-    const has = (name: string): boolean => item.get(name).value !== undefined;
-    if (fields.length === 0) item.fail('this event is empty. Give it "data", or remove it.');
-    for (const [name, field] of fields) {
-      const alone = (name === 'raw' || name === 'base64') && fields.length > 1;
-      if (alone) field.fail(`"${name}" is the whole event. Remove it or the other keys.`);
-      if (name === 'bytes' ? has('data') : name === 'p' && !has('bytes'))
-        field.fail('a frame has "data", or "bytes" and "p". Remove one.');
-      if (name === 'base64' && !has('each')) field.base64();
-    }
-    return fields.map(([name, field]) => [name, field, field.text().split(PLACEHOLDER)]);
-  }
-
-  private drafts(item: Field, copies: number): Draft[] {
-    const templates = this.templates(item);
-    const each = item.get('each');
-    const columns = new Map(each.members().map(([name, column]) => [name, column.items()]));
-    const rows = columns.values().next().value?.length ?? (copies || 1);
-    const names = new Set(templates.flatMap(([, , parts]) => parts.filter((_, index) => index % 2 === 1)));
-    for (const [name, cells] of columns) {
-      if (!names.has(name)) each.get(name).fail(`the event has no \${${name}}. Add it, or remove this list.`);
-      if (cells.length === rows) continue;
-      each.get(name).fail(`this list has ${cells.length} values and the first has ${rows}. Make them equally long.`);
-    }
-    return Array.from({ length: rows }, (_, row) =>
-      templates.map(([name, field, parts]) => {
-        const pieces = parts.map((part, index) => {
-          const piece = index % 2 === 0 ? { text: part } : this.fill(part, field, columns, row);
-          this.size += piece.text.length + 1;
-          if (this.size > 2 * MAX_BODY_BYTES) item.fail('this stream is larger than a reply may be. Shorten it.');
-          return piece;
-        });
-        return [name, pieces];
-      }),
-    );
-  }
-
-  private fill(placeholder: string, field: Field, columns: Map<string, Field[]>, row: number): { text: string } {
-    if (placeholder === '$') return { text: '$' };
-    const [name = '', length] = placeholder.split(':');
-    const [text, cell] = [this.answer.get(name), columns.get(placeholder)?.[row]];
-    if (text && cell) return text.cut(lengthIn(cell));
-    if (text) return length === undefined ? text.whole() : text.cut(Number(length));
-    if (cell) return { text: cell.text() };
-    const hint = didYouMean(name, [...this.answer.keys(), ...columns.keys()]);
-    return field.fail(
-      `\${${placeholder}} is not under "answer" or "each".${hint} For a literal dollar sign, write \${$}.`,
-    );
+    return this.text.slice(start, this.at);
   }
 }
 
@@ -161,10 +47,77 @@ function interleave<T>(inOrder: T[], placed: [position: number, item: T][]): T[]
   return all.concat(inOrder.slice(next));
 }
 
-export function unfoldStream(response: Field, kind: StreamKind): StreamBody | FramesBody {
-  const events = new Unfolder(response, kind).events(response.get(kind));
-  if (kind === 'frames') return parseFrames(Buffer.concat(events.map(frameBytes)));
-  const field = response.get('line-end');
-  const lineEnd = field.given && field.choice('lf', 'crlf') === 'crlf' ? '\r\n' : '\n';
-  return { kind: 'stream', framing: kind, events: events.map((fields) => eventText(fields, kind, lineEnd)) };
+/** How many pieces each text that the events use is cut into, and about how long the stream is. */
+function measure(templates: Template[], answer: Map<string, string>): { cuts: Map<string, number>; size: number } {
+  const cuts = new Map<string, number>();
+  let size = 0;
+  for (const { fields, count } of templates) {
+    for (const part of fields.flatMap(([, parts]) => parts)) {
+      if (size > MAX_BODY_BYTES * 2) break;
+      if (typeof part === 'string') size += (part.length + 1) * count;
+      else if ('values' in part) size += part.values.reduce((sum, value) => sum + value.length, 0);
+      else {
+        cuts.set(part.answer, (cuts.get(part.answer) ?? 0) + (part.lengths ? count : 0));
+        if (!part.lengths) size += (answer.get(part.answer)?.length ?? 0) * count;
+      }
+    }
+  }
+  return { cuts, size };
+}
+
+function eventsOf(
+  templates: Template[],
+  answer: Map<string, string>,
+  cuts: Map<string, number>,
+  escapes: string,
+): EventFields[] {
+  const pieces = new Map([...answer].map(([name, text]) => [name, new Pieces(text, cuts.get(name) ?? 0)]));
+  const filled = (part: Part, row: number): string => {
+    if (typeof part === 'string') return part;
+    if ('values' in part) return part.values[row] ?? '';
+    const length = part.lengths?.[row] ?? part.lengths?.[0];
+    return escaped(
+      (length === undefined ? answer.get(part.answer) : pieces.get(part.answer)?.next(length)) ?? '',
+      escapes,
+    );
+  };
+  const inOrder: EventFields[] = [];
+  const placed: [position: number, event: EventFields][] = [];
+  for (const { fields, count, at } of templates) {
+    for (let row = 0; row < count; row++) {
+      const event = new Map(fields.map(([name, parts]) => [name, parts.map((part) => filled(part, row)).join('')]));
+      const position = at[row];
+      if (position) placed.push([position, event]);
+      else inOrder.push(event);
+    }
+  }
+  return interleave(inOrder, placed);
+}
+
+/** Checks the stream now. The function that it returns unfolds it, and cannot fail. */
+export function readStream(response: Field, kind: StreamKind): () => StreamBody | FramesBody {
+  const [style, ending] = [response.get('escapes'), response.get('line-end')];
+  const escapes = style.given
+    ? style.matching(ESCAPES, 'none, or json and any of ascii, html, angles, slashes')
+    : 'json';
+  const lineEnd = ending.given && ending.choice('lf', 'crlf') === 'crlf' ? '\r\n' : '\n';
+  const texts = response.get('answer').members();
+  const answer = new Map(texts.map(([name, text]) => [name, text.given ? text.text() : '']));
+  const templates = response
+    .get(kind)
+    .items()
+    .map((item) => readTemplate(item, kind, answer));
+  const { cuts, size } = measure(templates, answer);
+  if (size > MAX_BODY_BYTES * 2) response.get(kind).fail('this stream is larger than a reply may be. Shorten it.');
+  for (const [name, text] of texts) {
+    if (cuts.has(name)) continue;
+    text.fail(
+      `no event uses the answer's "${name}", so it would not replay. Put \${${name}} in an event, or remove this.`,
+    );
+  }
+  return () => {
+    const events = eventsOf(templates, answer, cuts, escapes);
+    if (kind === 'frames') return parseFrames(Buffer.concat(events.map(frameBytes)));
+    return { kind: 'stream', framing: kind, events: events.map((fields) => eventText(fields, kind, lineEnd)) };
+  };
 }
