@@ -9,10 +9,13 @@ export function mediaType(headers: readonly Header[]): string {
   return (headerValue(headers, 'content-type')?.split(';', 1)[0] ?? '').trim().toLowerCase();
 }
 
-/** Pairs up Node's flat `rawHeaders`. */
+/** Pairs up Node's flat `rawHeaders`, leaving out HTTP/2's `:path` and the like. */
 export function pairHeaders(flat: readonly string[]): Header[] {
   const headers: Header[] = [];
-  for (let i = 0; i + 1 < flat.length; i += 2) headers.push([String(flat[i]).toLowerCase(), String(flat[i + 1])]);
+  for (let i = 0; i + 1 < flat.length; i += 2) {
+    const name = String(flat[i]).toLowerCase();
+    if (!name.startsWith(':')) headers.push([name, String(flat[i + 1])]);
+  }
   return headers;
 }
 
@@ -20,7 +23,13 @@ export function pairHeaders(flat: readonly string[]): Header[] {
 export function headerNames(names: readonly string[]): (name: string) => boolean {
   const sources = names.map((name) => name.replace(/[^\w*-]/g, '\\$&').replaceAll('*', '.*'));
   const pattern = new RegExp(`^(?:${sources.join('|')})$`, 'i');
-  return (name) => pattern.test(name);
+  // The same few names come with every request.
+  const known = new Map<string, boolean>();
+  return (name) => {
+    const result = known.get(name) ?? pattern.test(name);
+    if (known.size < 500) known.set(name, result);
+    return result;
+  };
 }
 
 /** Headers that belong to one connection, and so are neither forwarded nor stored. */
@@ -36,6 +45,11 @@ export const MEANING_HEADERS = `
   last-event-id`
   .trim()
   .split(/\s+/);
+
+/** `accept` differs between SDKs and means nothing, except where it picks a vendor's representation, as at GitHub. */
+export function picksRepresentation([name, value]: Header): boolean {
+  return name === 'accept' && /\/vnd\.(?!amazon)/.test(value);
+}
 
 const isRequestNoise = headerNames(
   `host user-agent *-user-agent accept accept-encoding accept-language content-length content-encoding content-md5
@@ -64,8 +78,12 @@ export class HeaderPolicy {
   /** All but noise, so that a header can be made to count later with no re-recording. */
   request(headers: readonly Header[]): Header[] {
     return headers
-      .filter(([name]) => this.isExtra(name) || !(isRequestNoise(name) || isHopByHop(name)))
+      .filter((header) => this.keepsInRequest(header[0]) || picksRepresentation(header))
       .map(([name, value]) => [name, name === 'content-type' ? value.replace(/;\s*boundary=[^;]*/i, '') : value]);
+  }
+
+  private keepsInRequest(name: string): boolean {
+    return this.isExtra(name) || !(isRequestNoise(name) || isHopByHop(name));
   }
 
   /** The body is stored decoded, so its length and coding survive only where there is no body to describe. */
