@@ -1,5 +1,18 @@
+import type { Plain } from '../json/value.js';
+
+export const ACTIONS = [
+  'replayed',
+  'recorded',
+  'unstored',
+  'forwarded',
+  'mocked',
+  'ignored',
+  'missed',
+  'refused',
+] as const;
+
 /** What the proxy did with one request. `refused`: a limit or a guard stopped it. */
-export type Action = 'replayed' | 'recorded' | 'unstored' | 'forwarded' | 'mocked' | 'ignored' | 'missed' | 'refused';
+export type Action = (typeof ACTIONS)[number];
 
 export interface Call {
   method: string;
@@ -8,7 +21,11 @@ export interface Call {
   status: number;
   /** The recording that played, or that this call became. */
   id?: string;
+  /** Set on every call to a model, and on nothing else. */
+  provider?: string;
   model?: string;
+  /** The tools that the model asked for. */
+  toolCalls?: { name: string; arguments: Plain }[];
   inputTokens?: number;
   outputTokens?: number;
   latencyMs: number;
@@ -35,6 +52,7 @@ export interface Outcome {
   /** Ids of the recordings that played or were made. */
   used: string[];
   unused: string[];
+  /** In order of arrival. */
   calls: Call[];
   misses: Miss[];
   /** Why the run is not ok, misses aside. */
@@ -53,5 +71,22 @@ export interface Report {
   shard?: [number, number];
   git?: { revision: string; dirty: boolean };
   counts: Outcome['counts'];
+  /** Failures that belong to no one run. */
+  errors?: string[];
   runs: Outcome[];
+}
+
+export function noCounts(): Outcome['counts'] {
+  return Object.fromEntries([...ACTIONS, 'unused'].map((name) => [name, 0])) as Outcome['counts'];
+}
+
+/** Sums up runs. `exitCode` is the command's; a run that is not ok turns its 0 into 1. */
+export function reportOf(runs: Outcome[], exitCode = 0, errors: string[] = []): Report {
+  const counts = noCounts();
+  for (const action of ACTIONS) counts[action] = runs.reduce((sum, run) => sum + run.counts[action], 0);
+  const ids = (list: 'used' | 'unused'): string[] => runs.flatMap((run) => run[list].map((id) => `${run.file}#${id}`));
+  const used = new Set(ids('used'));
+  counts.unused = new Set(ids('unused').filter((id) => !used.has(id))).size;
+  const status = exitCode || (errors.length === 0 && runs.every((run) => run.ok) ? 0 : 1);
+  return { version: 1, outcome: status === 0 ? 'passed' : 'failed', exitCode: status, counts, errors, runs };
 }

@@ -1,9 +1,6 @@
 import type { Mask } from '../match/rules.js';
 import type { RedactRules } from '../redact/rules.js';
-
-export const MODES = ['replay', 'live', 'manual'] as const;
-
-export type Mode = (typeof MODES)[number];
+import { MODES, type Mode } from '../runs/options.js';
 
 /** Dollars per million tokens. */
 export interface Price {

@@ -1,0 +1,94 @@
+import type { Interaction } from '../cassette/types.js';
+import { endsInTransientError } from '../exchange/finished.js';
+import type { Reply } from '../exchange/types.js';
+import type { Redactor } from '../redact/redactor.js';
+import type { Sanitised } from '../redact/sanitised.js';
+import type { Capture } from './decision.js';
+import type { Asked } from './intake.js';
+import type { Entry, Ledger } from './ledger.js';
+import type { RunContext, RunOptions } from './options.js';
+import type { Recorder } from './recorder.js';
+import type { Shelf } from './shelf.js';
+
+/** The parts of a run that a request needs while it is upstream. */
+export interface RunParts {
+  options: RunOptions;
+  context: RunContext;
+  redactor: Redactor;
+  ledger: Ledger;
+  shelf: Shelf;
+  recorder: Recorder;
+}
+
+/** Why a reply tells of this moment, and not of the request. */
+function whyTransient({ status, ended, body }: Reply): string | undefined {
+  if (ended === 'cut') return 'upstream cut the reply off';
+  if (status >= 500 || [401, 403, 408, 429].includes(status)) return `upstream answered ${status}`;
+  return endsInTransientError(body) ? 'the stream ended in an error' : undefined;
+}
+
+function sanitise({ context, redactor, options }: RunParts, asked: Asked, reply: Reply): Sanitised<Interaction> {
+  const response = { ...reply, headers: context.headers.reply(reply.headers, asked.incoming.method) };
+  // A credential in a header that is dropped can still turn up elsewhere.
+  redactor.exchange({
+    request: { ...asked.request, body: { kind: 'empty' } },
+    response: { ...reply, body: { kind: 'empty' } },
+  });
+  return redactor.exchange({ request: asked.request, response, ...(options.cache && { reusable: true }) });
+}
+
+type Observer = ((reply: Reply) => unknown) | undefined;
+
+/** For a request that goes upstream and is not stored. */
+export function watch(parts: RunParts, asked: Asked, entry: Entry, observe?: Observer): Capture {
+  const { ledger } = parts;
+  return {
+    checkpoint() {},
+    finish(reply) {
+      const exchange = sanitise(parts, asked, reply);
+      ledger.settle(entry, 'forwarded', reply.status, { request: asked.request, response: exchange.response });
+      observe?.(exchange.response);
+    },
+    fail(status, cause) {
+      ledger.settle(entry, 'forwarded', status, asked);
+      return status === 502 ? ledger.notice(`${entry.method} ${entry.url}: ${cause}`) : parts.redactor.text(cause);
+    },
+  };
+}
+
+/** For a request that goes upstream to be recorded. Throws `InputError` first if the recording could not be kept. */
+export function record(parts: RunParts, asked: Asked, entry: Entry, refresh: boolean, observe?: Observer): Capture {
+  const { ledger, recorder, options } = parts;
+  const slot = recorder.reserve(asked.facts.key, refresh);
+  const done = parts.shelf.recording(asked);
+  const isStorable = (reply: Reply): boolean => options.recordErrors || !whyTransient(reply);
+  const unstored = (status: number, cause: string, response?: Reply): Sanitised<string> => {
+    slot.abandon(status !== 0);
+    done();
+    ledger.settle(entry, 'unstored', status, { request: asked.request, response });
+    return ledger.notice(`${entry.method} ${entry.url} was not stored: ${cause}`);
+  };
+  return {
+    checkpoint(reply) {
+      if (isStorable(reply)) slot.checkpoint(sanitise(parts, asked, reply));
+    },
+    finish(reply) {
+      const interaction = sanitise(parts, asked, reply);
+      if (!isStorable(reply)) {
+        unstored(
+          reply.status,
+          `${whyTransient(reply)}. Add --record-errors to store such replies.`,
+          interaction.response,
+        );
+        return;
+      }
+      slot.fill(interaction);
+      done(interaction);
+      entry.recording = interaction;
+      ledger.settle(entry, 'recorded', reply.status);
+      ledger.progress(`recorded ${entry.method} ${entry.url}`);
+      observe?.(interaction.response);
+    },
+    fail: unstored,
+  };
+}

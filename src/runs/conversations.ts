@@ -1,0 +1,76 @@
+import { hash } from 'node:crypto';
+import type { Interaction } from '../cassette/types.js';
+import { splitUrl } from '../exchange/url.js';
+import { canonical } from '../json/canonical.js';
+import { valueAt } from '../json/path.js';
+import { readAnswer, readPrompt } from '../llm/read.js';
+import { replyEvents } from '../llm/reply-events.js';
+import type { Message, Prompt } from '../llm/types.js';
+import type { Key } from '../match/matcher.js';
+
+/** An interaction and its place in a conversation. */
+export interface Turn {
+  interaction: Interaction;
+  key: Key;
+  /** The endpoint and what the user has said so far. Only calls to a model have one. */
+  topic?: string;
+  parent?: Turn;
+  children: Turn[];
+}
+
+type KeyOf = (interaction: Interaction) => Key;
+
+function said({ text, toolCalls }: Pick<Message, 'text' | 'toolCalls'>): string {
+  return canonical([text, toolCalls.map((call) => [call.id ?? null, call.name, call.arguments])]);
+}
+
+/** A digest of the first message, of the first two, and so on. */
+function histories({ messages }: Prompt): string[] {
+  let digest = '';
+  return messages.map((message) => {
+    digest = hash('sha256', digest + message.role + said(message) + JSON.stringify(message.toolResults), 'base64');
+    return digest;
+  });
+}
+
+function topicOf(interaction: Interaction, { messages, model }: Prompt, keyOf: KeyOf): string | undefined {
+  const texts = messages.flatMap(({ role, text }) => (role === 'user' && text ? text : []));
+  const { origin, path } = splitUrl(interaction.request.url);
+  // Some providers name the model in the path, and it is a setting like any other.
+  const url = origin + (model ? path.replace(model, '').replace(encodeURIComponent(model), '') : path);
+  const request = { method: 'POST', url, headers: [], body: { kind: 'json', value: texts } } as const;
+  return keyOf({ request, response: interaction.response }).masked;
+}
+
+/** Links each call to a model with the call whose history it carries on. */
+export function turnsOf(interactions: readonly Interaction[], keyOf: KeyOf): Turn[] {
+  const byHistory = new Map<string, { turn: Turn; system: string; answer: string }[]>();
+  const byReplyId = new Map<unknown, Turn>();
+  return interactions.map((interaction) => {
+    const turn: Turn = { interaction, key: keyOf(interaction), children: [] };
+    const prompt = readPrompt(interaction.request);
+    if (!prompt?.messages.length) return turn;
+    turn.topic = topicOf(interaction, prompt, keyOf);
+    const digests = histories(prompt);
+    const shared = digests.slice(0, -1).findLastIndex((digest) => byHistory.has(digest));
+    const next = prompt.messages[shared + 1];
+    const likeness = ({ turn: other, system, answer }: { turn: Turn; system: string; answer: string }): number =>
+      4 * Number(system === prompt.system) +
+      2 * Number(next && answer === said(next)) +
+      Number(other.children.length === 0);
+    const [likeliest] = (byHistory.get(digests[shared] ?? '') ?? []).toSorted((a, b) => likeness(b) - likeness(a));
+    turn.parent = byReplyId.get(prompt.settings.get('previous_response_id')) ?? likeliest?.turn;
+    turn.parent?.children.push(turn);
+
+    const answer = readAnswer(interaction.response);
+    const whole = digests.at(-1) ?? '';
+    byHistory.set(whole, [
+      ...(byHistory.get(whole) ?? []),
+      { turn, system: prompt.system, answer: answer ? said(answer) : '' },
+    ]);
+    const [first] = replyEvents(interaction.response.body);
+    const replyId = valueAt(first, 'response', 'id') ?? valueAt(first, 'id');
+    if (replyId !== undefined) byReplyId.set(replyId, turn);
+    return turn;
+  });
+}

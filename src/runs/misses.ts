@@ -1,0 +1,100 @@
+import { existsSync } from 'node:fs';
+import { didYouMean } from '../input/suggest.js';
+import { explain } from '../match/explain.js';
+import type { Mask } from '../match/rules.js';
+import { cassetteName, findCassettes } from '../store/paths.js';
+import type { Asked } from './intake.js';
+import type { RunContext, RunOptions } from './options.js';
+import type { Miss } from './outcome.js';
+import type { Recording } from './playlist.js';
+import type { Shelf } from './shelf.js';
+
+const times = (count: number): string => ['once', 'twice'][count - 1] ?? `${count} times`;
+
+const quoted = (text: string): string => `'${text.replaceAll("'", "''")}'`;
+
+function maskAdvice(masks: readonly Mask[]): string[] {
+  if (masks.every((mask) => typeof mask === 'string')) {
+    return [`If that changes from run to run, add this flag, which makes it a hit: --mask ${masks.join(',')}`];
+  }
+  const items = masks.flatMap((mask) => {
+    if (typeof mask === 'string') return `  - ${mask}`;
+    return Object.entries(mask).map(
+      ([key, value], index) => `  ${index === 0 ? '-' : ' '} ${key}: ${quoted(String(value))}`,
+    );
+  });
+  return [
+    'If that changes from run to run, add this to erdo-proxy.yaml, which makes it a hit:',
+    ...['mask:', ...items].map((line) => `  ${line}`),
+  ];
+}
+
+/** Says why a request has no recording to play, and what to do about it. */
+export class MissExplainer {
+  private readonly timesAsked = new Map<string, number>();
+
+  constructor(
+    private readonly shelf: Shelf,
+    private readonly options: RunOptions,
+    private readonly context: RunContext,
+  ) {}
+
+  explain(asked: Asked): { reason: Miss['reason']; text: string } {
+    const [reason, ...lines] = this.diagnose(asked);
+    const heading = `No recording to replay for ${asked.incoming.method} ${asked.facts.url}`;
+    return { reason, text: [heading, ...lines].join('\n  ') };
+  }
+
+  private place({ interaction: { id, line } }: Recording): string {
+    return line === undefined ? 'one made just now' : `${id} at ${this.shelf.file}:${line}`;
+  }
+
+  private diagnose(asked: Asked): [Miss['reason'], ...string[]] {
+    const { shelf, options, context } = this;
+    const { cassette, outdated } = shelf.state;
+    const record = `To record it: ${options.command([])}`;
+    const rerecord = `To re-record: ${options.command(['--refresh'])}`;
+    if (!cassette) {
+      const names = existsSync(context.dir)
+        ? findCassettes([context.dir]).map((file) => cassetteName(context.dir, file))
+        : [];
+      return [
+        'no-cassette',
+        `The cassette ${shelf.file} does not exist.${didYouMean(options.cassette, names)}`,
+        record,
+      ];
+    }
+    if (outdated) {
+      return [
+        'agent-changed',
+        `The agent changed: "${options.agent?.name}" is not as it was when ${shelf.file} was recorded.`,
+        rerecord,
+      ];
+    }
+    const sequence = shelf.playlist.sequence(asked);
+    const last = sequence.at(-1);
+    if (last) {
+      const count = (this.timesAsked.get(last.key.masked) ?? sequence.length) + 1;
+      this.timesAsked.set(last.key.masked, count);
+      const problem = `It was recorded ${times(sequence.length)}, asked ${times(count)}: ${this.place(last)} is used up.`;
+      return [
+        'used-up',
+        problem,
+        'To play the last reply again, add --allow-repeats.',
+        `To record the repeat: ${options.command([])}`,
+      ];
+    }
+    // One that has not played is more likely to be the one that was meant.
+    const candidates = shelf.playlist.recordings.toSorted((a, b) => Number(a.played) - Number(b.played));
+    const found = explain(asked.request, candidates, context.matcher);
+    if (!found) return ['no-match', `The cassette ${shelf.file} is empty.`, record];
+    return [
+      found.onlyLineEndings ? 'line-endings' : 'no-match',
+      `Nearest recording: ${this.place(found.nearest)}${found.turn ? ` (this is turn ${found.turn})` : ''}`,
+      ...(found.onlyLineEndings ? ['Only the line endings differ: CRLF against LF.'] : []),
+      ...found.changes.map((change) => `  ${change}`),
+      ...(found.masks ? maskAdvice(found.masks) : []),
+      rerecord,
+    ];
+  }
+}

@@ -1,0 +1,78 @@
+import type { Interaction } from '../cassette/types.js';
+import type { Request } from '../exchange/types.js';
+import type { Key, Matcher } from '../match/matcher.js';
+import { holdsPlaceholder, sameButForSecrets } from '../match/stand-ins.js';
+import type { Redactor } from '../redact/redactor.js';
+import type { Sanitised } from '../redact/sanitised.js';
+import type { Asked } from './intake.js';
+
+export interface Recording {
+  interaction: Interaction & { line?: number };
+  /** The stored request under today's rules. */
+  request: Sanitised<Request>;
+  key: Key;
+  played: boolean;
+  /** Worked out when first needed. */
+  grantsToken?: boolean;
+}
+
+function file(index: Map<string, Recording[]>, fingerprint: string, recording: Recording): void {
+  const list = index.get(fingerprint);
+  if (list) list.push(recording);
+  else index.set(fingerprint, [recording]);
+}
+
+/** The recordings that a run may play, by fingerprint. */
+export class Playlist {
+  readonly recordings: Recording[] = [];
+  private readonly exact = new Map<string, Recording[]>();
+  private readonly masked = new Map<string, Recording[]>();
+  private withPlaceholders?: Recording[];
+
+  constructor(
+    interactions: readonly Interaction[],
+    private readonly matcher: Matcher,
+    private readonly redactor: Redactor,
+  ) {
+    for (const interaction of interactions) this.add(interaction);
+  }
+
+  add(interaction: Interaction): void {
+    const request = this.redactor.request(interaction.request);
+    const recording = { interaction, request, key: this.matcher.key(request), played: false };
+    this.recordings.push(recording);
+    file(this.exact, recording.key.exact, recording);
+    if (recording.key.masked !== recording.key.exact) file(this.masked, recording.key.masked, recording);
+    if (this.withPlaceholders && this.hasPlaceholder(recording)) this.withPlaceholders.push(recording);
+  }
+
+  /** The recordings of this request in the order they play: its exact matches, or else the closest other kind. */
+  sequence(asked: Asked): readonly Recording[] {
+    const { key } = asked.facts;
+    return this.exact.get(key.exact) ?? this.masked.get(key.masked) ?? this.byStandIns(asked);
+  }
+
+  /** The first that has not played. Once the exact matches are used up, a masked one will do. */
+  unplayed(asked: Asked, sequence: readonly Recording[]): Recording | undefined {
+    const waiting = ({ played }: Recording): boolean => !played;
+    return sequence.find(waiting) ?? this.masked.get(asked.facts.key.masked)?.find(waiting);
+  }
+
+  private hasPlaceholder({ request }: Pick<Recording, 'request'>): boolean {
+    return holdsPlaceholder(this.matcher.view(request));
+  }
+
+  private byStandIns(asked: Asked): Recording[] {
+    if (this.recordings.length === 0) return [];
+    this.withPlaceholders ??= this.recordings.filter((recording) => this.hasPlaceholder(recording));
+    const suspects = this.hasPlaceholder(asked) ? this.recordings : this.withPlaceholders;
+    if (suspects.length === 0) return [];
+    const [view, standIns] = [this.matcher.maskedView(asked.request), this.redactor.standIns()];
+    // Sanitised again, since the run may have learnt a secret after the index was made.
+    const same = ({ request }: Recording): boolean =>
+      request.method === asked.incoming.method &&
+      sameButForSecrets(this.matcher.maskedView(this.redactor.request(request)), view, standIns);
+    const first = suspects.find(same);
+    return first ? suspects.filter(({ key }) => key.masked === first.key.masked) : [];
+  }
+}

@@ -1,0 +1,199 @@
+import type { Interaction } from '../cassette/types.js';
+import { messageOf } from '../input/error.js';
+import { counted } from '../input/text.js';
+import type { Key } from '../match/matcher.js';
+import type { Redactor } from '../redact/redactor.js';
+import { alreadySanitised, type Sanitised } from '../redact/sanitised.js';
+import { updateCassette } from '../store/cassettes.js';
+import { Journal, type JournalEntry } from '../store/journal.js';
+import { keepAside } from '../store/recovery.js';
+import type { Ledger } from './ledger.js';
+import { type Merged, merge } from './merge.js';
+import type { RunContext, RunOptions } from './options.js';
+import type { Shelf } from './shelf.js';
+
+/** The place that a request holds while it is upstream. */
+export interface Slot {
+  checkpoint(interaction: Sanitised<Interaction>): void;
+  fill(interaction: Sanitised<Interaction>): void;
+  /** `upstreamFailed` is false when it was the client that gave up. */
+  abandon(upstreamFailed: boolean): void;
+}
+
+interface Pending extends JournalEntry {
+  settled: boolean;
+}
+
+/** Carries a run's recordings from the journal into the cassette. */
+export class Recorder {
+  /** Ids that this run's recordings were given. */
+  readonly written = new Set<string>();
+  readonly dropped = new Set<string>();
+  /** Called after each recording. */
+  onRecorded?: () => void;
+  private readonly pending = new Map<number, Pending>();
+  /** Fingerprints whose last try was an error that was not stored. */
+  private readonly failed = new Set<string>();
+  private journal?: Journal;
+  private reserved = 0;
+  private writing: Promise<void> = Promise.resolve();
+
+  constructor(
+    private readonly shelf: Shelf,
+    private readonly options: RunOptions,
+    private readonly context: RunContext,
+    private readonly redactor: Redactor,
+    private readonly ledger: Ledger,
+  ) {}
+
+  get unwritten(): Interaction[] {
+    return this.settled().map(({ interaction }) => interaction);
+  }
+
+  /** Throws `InputError` if there is nowhere to write, before anything has been paid for. */
+  reserve({ masked }: Key, refresh: boolean): Slot {
+    this.openJournal();
+    const order = this.reserved++;
+    return {
+      checkpoint: (interaction) => this.keep({ order, refresh, interaction, settled: false }),
+      fill: (interaction) => {
+        this.keep({ order, refresh, interaction, settled: true });
+        this.failed.delete(masked);
+        this.onRecorded?.();
+      },
+      abandon: (upstreamFailed) => {
+        this.pending.delete(order);
+        if (upstreamFailed && refresh) this.failed.add(masked);
+      },
+    };
+  }
+
+  /** Writes what is certain already, for a run whose end may be a long way off. */
+  flush(): Promise<void> {
+    const isCertain = ({ refresh, interaction }: Pending): boolean => !refresh && interaction.response.ended !== 'open';
+    return this.inTurn(() => {
+      const batch = this.settled().filter((entry) => this.options.cache || isCertain(entry));
+      return batch.length > 0 ? this.write(batch, false, false) : undefined;
+    });
+  }
+
+  /** The one write at the end of a run. */
+  commit(passed: boolean): Promise<void> {
+    return this.inTurn(async () => {
+      const { options, shelf } = this;
+      const sound = options.cache || (passed && this.ledger.ok);
+      for (const { order, interaction } of this.settled()) {
+        if (!sound && interaction.response.ended === 'open') this.pending.delete(order);
+      }
+      const applies = options.cache || (sound && this.failed.size === 0);
+      if (!applies) await this.setRefreshAside(passed);
+      const batch = this.settled();
+      const replacesAll = options.exclusive && batch.some(({ refresh }) => refresh);
+      // A run that asked for nothing has probably bypassed the proxy, and proves nothing about what is unused.
+      const prune =
+        applies && passed && shelf.used.size + this.written.size + batch.length > 0 && (options.prune || replacesAll);
+      const unstamped =
+        applies && !options.offline && options.agent && shelf.opened?.cassette && !shelf.opened.cassette.agent;
+      if (batch.length > 0 || prune || unstamped) await this.write(batch, true, prune);
+    }).finally(() => this.closeJournal());
+  }
+
+  private settled(): Pending[] {
+    return [...this.pending.values()].filter(({ settled }) => settled).sort((a, b) => a.order - b.order);
+  }
+
+  private openJournal(): Journal {
+    const known = (): string[] => [
+      ...(this.shelf.state.cassette?.interactions.map(({ id }) => id) ?? []),
+      ...this.written,
+    ];
+    this.journal ??= new Journal(this.context.dir, {
+      cassette: this.options.cassette,
+      agent: this.options.agent,
+      known: known(),
+    });
+    return this.journal;
+  }
+
+  private closeJournal(): void {
+    if (this.pending.size === 0) this.journal?.discard();
+    else this.journal?.close();
+    this.journal = undefined;
+  }
+
+  private keep(entry: Pending): void {
+    this.pending.set(entry.order, entry);
+    try {
+      this.openJournal().append(entry);
+    } catch (error) {
+      this.ledger.notice(`${messageOf(error)} Until the cassette is written, new recordings are held in memory only.`);
+    }
+  }
+
+  private inTurn(work: () => Promise<void> | undefined): Promise<void> {
+    this.writing = this.writing.then(work).catch((error: unknown) => {
+      const kept =
+        this.journal && this.pending.size > 0 ? ` The next start recovers what is in ${this.journal.file}.` : '';
+      this.ledger.error(`${messageOf(error)}${kept}`);
+    });
+    return this.writing;
+  }
+
+  /** Again, with every secret that the run has learnt since each was made. */
+  private cleaned(batch: readonly Pending[]): JournalEntry[] {
+    return batch.map((entry) => ({ ...entry, interaction: this.redactor.exchange<Interaction>(entry.interaction) }));
+  }
+
+  private async setRefreshAside(passed: boolean): Promise<void> {
+    const batch = this.settled().filter(({ refresh }) => refresh);
+    if (batch.length + this.failed.size === 0) return;
+    const why =
+      this.failed.size > 0
+        ? `${counted(this.failed.size, 'request')} got no good reply`
+        : `the ${passed ? 'run' : 'command'} failed`;
+    const interactions = this.cleaned(batch).map(({ interaction }) => interaction);
+    const { agent, cassette } = this.options;
+    const aside = batch.length > 0 && (await keepAside(this.context.dir, cassette, { agent, interactions }));
+    for (const { order } of batch) this.pending.delete(order);
+    const kept = aside
+      ? ` Its ${counted(batch.length, 'new recording is', 'new recordings are')} kept aside in ${aside}.`
+      : '';
+    this.ledger.error(`The refresh replaced nothing in ${this.shelf.file}, because ${why}.${kept}`);
+  }
+
+  private async write(batch: readonly Pending[], final: boolean, prune: boolean): Promise<void> {
+    const { shelf, options } = this;
+    const { cassette: base, outdated } = shelf.state;
+    const keyOf = ({ request }: Interaction): Key => this.context.matcher.key(this.redactor.request(request));
+    const plan = {
+      fresh: this.cleaned(batch),
+      base: (base?.interactions ?? []).filter(({ id }) => !this.written.has(id)),
+      isDisposable: (id: string) => (outdated && batch.length > 0) || (prune && !shelf.used.has(id)),
+      final,
+      keyOf,
+    };
+    let merged: Merged | undefined;
+    const ids = await updateCassette(shelf.file, (current) => {
+      merged = merge(current.interactions, plan);
+      return { agent: options.agent ?? current.agent, interactions: merged.interactions.map(alreadySanitised) };
+    });
+    for (const id of merged?.dropped ?? []) this.dropped.add(id);
+    batch.forEach(({ order, interaction }, index) => {
+      const place = merged?.places[index];
+      interaction.id = place && ids?.[place.index];
+      // A later request may yet carry an id from a reply that so far differs only in noise.
+      if (place?.unchanged && !final) return;
+      if (interaction.id !== undefined) this.written.add(interaction.id);
+      this.pending.delete(order);
+    });
+    if (!final) this.restartJournal();
+  }
+
+  /** Leaves only what is still unwritten, so that a crash brings back nothing twice. */
+  private restartJournal(): void {
+    const old = this.journal;
+    this.journal = undefined;
+    for (const entry of this.pending.values()) this.keep(entry);
+    old?.discard();
+  }
+}
