@@ -1,0 +1,40 @@
+import { z } from 'zod';
+import { parseUserDocument, validate } from '../input/document.js';
+import { closedObject } from '../input/schema.js';
+import { decodeText } from '../input/text.js';
+import { parseMocks } from '../mocks/schema.js';
+import { MODES } from '../runs/options.js';
+import type { RunChoices } from '../runs/registry.js';
+import { testCassette } from '../store/paths.js';
+
+const schema = closedObject({
+  run: z.string().optional(),
+  cassette: z.string().min(1).optional(),
+  test: closedObject({ file: z.string().min(1), name: z.string().min(1) }).optional(),
+  credentials: z.string().optional(),
+  exclusive: z.boolean().optional(),
+  mode: z.enum(MODES).optional(),
+  refresh: z.boolean().optional(),
+  prune: z.boolean().optional(),
+  recordErrors: z.boolean().optional(),
+  allowRepeats: z.boolean().optional(),
+  mocks: z.union([z.string(), z.record(z.string(), z.unknown())]).optional(),
+  mocksFile: z.string().optional(),
+  fault: z.array(z.string()).optional(),
+  maxRequests: z.number().min(0).optional(),
+  maxTokens: z.number().min(0).optional(),
+});
+
+/** The body of `POST /_erdo/runs`. `mocks` is an object or a file's text; `mocksFile` only names it in errors. */
+export function parseRunRequest(bytes: Uint8Array): RunChoices {
+  const source = 'the request body';
+  const body = validate(parseUserDocument(decodeText(bytes, source).trim() || '{}', source), schema);
+  const { run, test, mocks, mocksFile = 'mocks', ...choices } = body;
+  const mocksText = typeof mocks === 'string' ? decodeText(Buffer.from(mocks), mocksFile) : JSON.stringify(mocks);
+  return {
+    ...(test && { cassette: testCassette(test.file, test.name), exclusive: choices.cassette === undefined }),
+    ...(mocks !== undefined && { mode: 'manual', mocks: parseMocks(parseUserDocument(mocksText, mocksFile)) }),
+    ...choices,
+    id: run,
+  };
+}

@@ -1,0 +1,71 @@
+import type { Duplex, Readable } from 'node:stream';
+import { Agent, type Dispatcher } from 'undici';
+import { isHopByHop } from '../exchange/headers.js';
+import type { Header } from '../exchange/types.js';
+import { formatOrigin } from '../exchange/url.js';
+import type { Dialler } from './dial.js';
+import type { Route } from './route.js';
+
+export interface Outgoing {
+  route: Route;
+  method: string;
+  headers: readonly Header[];
+  body?: Uint8Array | Readable;
+}
+
+/** All upstream HTTP. This module is loaded with the first request that needs it, so a replay never pays for undici. */
+export class Upstream {
+  private readonly agent: Agent;
+
+  constructor(private readonly dialler: Dialler) {
+    const timeout = Math.ceil(dialler.settings.upstreamTimeout * 1000);
+    this.agent = new Agent({
+      headersTimeout: timeout,
+      bodyTimeout: timeout,
+      maxHeaderSize: 256 * 1024,
+      connect({ protocol, hostname, port }, done) {
+        const secure = protocol === 'https:';
+        dialler
+          .open({ secure, hostname: hostname.replace(/^\[|\]$/g, ''), port: Number(port || (secure ? 443 : 80)) })
+          .then(
+            (socket) => done(null, socket),
+            (error: Error) => done(error, null),
+          );
+      },
+    });
+  }
+
+  send(outgoing: Outgoing, handler: Dispatcher.DispatchHandler): void {
+    this.agent.dispatch({ ...this.optionsFor(outgoing), body: outgoing.body, idempotent: false }, handler);
+  }
+
+  /** Resolves once upstream has switched protocols. */
+  upgrade(outgoing: Outgoing): Promise<{ headers: Record<string, unknown>; socket: Duplex }> {
+    return this.agent.upgrade({ ...this.optionsFor(outgoing), protocol: 'websocket' });
+  }
+
+  close(): Promise<void> {
+    return this.agent.destroy();
+  }
+
+  private optionsFor({ route, method, headers, body }: Outgoing): Dispatcher.DispatchOptions & { origin: string } {
+    const proxy = this.dialler.proxyFor(route);
+    const { secure, hostname, port } = proxy ?? route;
+    const listed = headers.flatMap(([name, value]) =>
+      name === 'connection' ? value.toLowerCase().split(/\s*,\s*/) : [],
+    );
+    const isOurs = (name: string): boolean =>
+      name === 'host' || name === 'x-erdo-cassette' || (name === 'content-length' && body instanceof Uint8Array);
+    const sent = [
+      ['host', route.host],
+      ...headers.filter(([name]) => !isOurs(name) && !isHopByHop(name) && !listed.includes(name)),
+    ];
+    if (proxy?.authorization) sent.push(['proxy-authorization', proxy.authorization]);
+    return {
+      origin: formatOrigin(secure, hostname, port),
+      path: proxy ? route.url : route.path,
+      method,
+      headers: sent.flat(),
+    };
+  }
+}

@@ -1,0 +1,52 @@
+import type { IncomingMessage } from 'node:http';
+import type { Socket } from 'node:net';
+import { pairHeaders } from '../exchange/headers.js';
+import { EMPTY_BODY } from '../exchange/types.js';
+import { carriesPlaceholder } from '../redact/sanitised.js';
+import { errorReply } from '../runs/decision.js';
+import type { ProxyContext } from './context.js';
+import { describeFailure } from './failure.js';
+import type { Route } from './route.js';
+import { messageHead, refuse, splice } from './sockets.js';
+
+/** Forwards a WebSocket unrecorded, where upstream is allowed. */
+export async function forwardWebSocket(
+  proxy: ProxyContext,
+  request: IncomingMessage,
+  socket: Socket,
+  route: Route,
+): Promise<void> {
+  const run = await proxy.registry.resolve(route.caller);
+  const { ledger, redactor, options } = run.parts;
+  const [headers, { url, hostname, port }] = [pairHeaders(request.rawHeaders), route];
+  const live = { method: 'GET', url, headers, body: EMPTY_BODY };
+  redactor.learn(live);
+  if (!proxy.isPassedThrough(hostname, port)) {
+    if (proxy.isIgnored(hostname, port)) return refuse(socket, run.ignore('GET', url));
+    if (options.offline || options.mode === 'manual') {
+      const cause = `a WebSocket cannot be replayed, and the run is offline. To let it through, add --passthrough ${hostname}.`;
+      return refuse(socket, run.turnAway('GET', url, 400, cause));
+    }
+    if (carriesPlaceholder(live)) {
+      return refuse(
+        socket,
+        run.turnAway('GET', url, 400, 'it carries a placeholder from a replayed reply. Re-record with --refresh.'),
+      );
+    }
+    ledger.notice(`The WebSocket to ${url} is forwarded and not recorded.`);
+  }
+  try {
+    const upgraded = await (await proxy.upstream()).upgrade({ route, method: 'GET', headers });
+    socket.write(messageHead('HTTP/1.1 101 Switching Protocols', Object.entries(upgraded.headers)));
+    splice(socket, upgraded.socket);
+  } catch (error) {
+    refuse(
+      socket,
+      errorReply(
+        502,
+        'erdo_upstream_error',
+        ledger.notice(`The WebSocket to ${url} failed: ${describeFailure(error)}`),
+      ),
+    );
+  }
+}
