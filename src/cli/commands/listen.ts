@@ -1,0 +1,46 @@
+import type { Command } from 'commander';
+import { shellWord } from '../../input/text.js';
+import { type Session, startSession } from '../../session/session.js';
+import { SETTING_NAMES } from '../../settings/table.js';
+import { formatOption, settingsOf, withExamples, withSettings } from '../options.js';
+import { commandAgain, conclude, say } from '../output.js';
+
+function greeting({ settings, origin, authority, proxy }: Session): string {
+  const { mode, offline, refresh, dir, cassette, port, caDir } = settings;
+  const how = [mode, offline && 'offline', refresh && 'refresh'].filter(Boolean).join(', ');
+  const flags = [
+    port !== 8080 && `--port ${proxy.port}`,
+    caDir !== undefined && `--ca-dir ${shellWord(authority.dir)}`,
+  ];
+  const ca = shellWord(authority.certFile);
+  return [
+    `listening on ${origin} (${how}), cassette "${cassette}" in ${dir}`,
+    ...proxy.reverse.map((rule) => `${origin.replace(/\d+$/, String(rule.port))} stands for ${rule.url}`),
+    "In the agent's shell, this sets up every client:",
+    `  eval "$(${['erdo-proxy env', ...flags].filter(Boolean).join(' ')})"`,
+    'For curl, Python or Go, these two lines are enough:',
+    `  export HTTPS_PROXY=${origin} HTTP_PROXY=${origin}`,
+    `  export SSL_CERT_FILE=${ca} REQUESTS_CA_BUNDLE=${ca} CURL_CA_BUNDLE=${ca}`,
+  ].join('\n');
+}
+
+async function listen({ format }: { format: string }, command: Command): Promise<void> {
+  const stopped = new Promise((resolve) => {
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, resolve);
+  });
+  const settings = await settingsOf(command);
+  const session = await startSession(settings, { log: say, command: commandAgain, listener: true });
+  say(greeting(session));
+  await stopped;
+  await conclude(await session.close(), settings, format);
+}
+
+export function register(program: Command): void {
+  const command = program
+    .command('listen', { isDefault: true })
+    .description('listen on 127.0.0.1:8080 until stopped; this is what runs when no command is named')
+    .addOption(formatOption('text', 'json'))
+    .action(listen);
+  withSettings(command, SETTING_NAMES);
+  withExamples(command, 'erdo-proxy', 'erdo-proxy --offline --port 9000 --cassette billing');
+}

@@ -1,0 +1,38 @@
+import { isatty } from 'node:tty';
+import { printable, shellWord } from '../input/text.js';
+import { summaryLine } from '../report/summary.js';
+import type { Log } from '../runs/options.js';
+import type { Report } from '../runs/outcome.js';
+import type { Settings } from '../settings/table.js';
+
+const COLOURS = { progress: 2, notice: 33, problem: 31 };
+const coloured = isatty(2) && !process.env.NO_COLOR;
+
+/** A line on stderr. */
+export function say(text: string, kind: Parameters<Log>[1] = 'progress'): void {
+  const label = coloured ? `\x1b[${COLOURS[kind]}merdo-proxy:\x1b[0m` : 'erdo-proxy:';
+  process.stderr.write(`${label} ${printable(text)}\n`);
+}
+
+/** This very command line with upstream allowed and `flags` added. */
+export function commandAgain(flags: readonly string[]): string {
+  const args = process.argv.slice(2);
+  const own = args.includes('--') ? args.indexOf('--') : args.length;
+  const kept = args.filter((arg, index) => index >= own || (arg !== '--offline' && !flags.includes(arg)));
+  const offlineElsewhere =
+    flags.length === 0 && (kept.length === args.length || process.env.CI || process.env.ERDO_PROXY_OFFLINE);
+  kept.splice(kept[0]?.startsWith('-') === false ? 1 : 0, 0, ...(offlineElsewhere ? ['--no-offline'] : flags));
+  return ['erdo-proxy', ...kept].map(shellWord).join(' ');
+}
+
+/** Prints the summary, writes `--report`, and ends the process with the report's status. */
+export async function conclude(report: Report, settings: Settings, format: string): Promise<void> {
+  say(summaryLine(report), report.outcome === 'passed' ? 'progress' : 'problem');
+  if (settings.report !== undefined || format === 'json') {
+    const { reportText, writeReport } = await import('../session/report-file.js');
+    if (format === 'json') process.stdout.write(reportText(report));
+    if (settings.report !== undefined) writeReport(settings.report, report);
+  }
+  // Pipes are written asynchronously, and a tunnel that is still being dialled must not keep the process alive.
+  process.stdout.write('', () => process.stderr.write('', () => process.exit(report.exitCode)));
+}
