@@ -16,7 +16,7 @@ const ASSIGNED = /( {0,3}(?:(["'`])|))((?:Bearer|Basic|Token) )?/y;
 const BARE_VALUE = /[^\s&"'<>\\`,;]*/y;
 const QUOTED_VALUE: Record<string, RegExp> = { '"': /[^"\n]*/y, "'": /[^'\n]*/y, '`': /[^`\n]*/y };
 /** A variable, an attribute, a call or a type. */
-const CODE = /^[A-Za-z_.]+[:)}\]]*$|[([{]|^[$=*]|^[A-Za-z_]\w*\.[a-z_]\w{0,24}\)?$|^[A-Za-z]+\d\d?[A-Z][a-z]+\)?$/;
+const CODE = /^[A-Za-z_.]+[:)}\]]*$|[([{]|^[$=*]|^[A-Za-z_]\w*\.[A-Za-z_]\w{0,24}\)?$|^[A-Za-z]+\d\d?[A-Z][a-z]+\)?$/;
 
 function read(pattern: RegExp | undefined, text: string, at: number): string {
   if (!pattern) return '';
@@ -44,7 +44,8 @@ function assignedValue(text: string, at: number, role: Role, tight: boolean): Ca
   if (value.endsWith('\\')) return { start, value, secret: false };
   if (!quote && value.endsWith('.')) value = value.slice(0, -1);
   const literal = quote || scheme || (!CODE.test(value.slice(0, 200)) && ((tight && !gap) || /\d/.test(value)));
-  return { start, value, secret: Boolean(literal) && couldBeSecret(value) && holdsCredential(role, value) };
+  const isName = /^[A-Z]+_[A-Z_]+$/.test(value) || (role === 'maybe' && /^[A-Za-z_.]{1,24}$/.test(value));
+  return { start, value, secret: Boolean(literal) && !isName && couldBeSecret(value) && holdsCredential(role, value) };
 }
 
 function candidateAfter(text: string, at: number): (Candidate & { name: string }) | undefined {
@@ -83,7 +84,10 @@ function findAssignments(text: string, mark: string, spans: Span[]): void {
     if (!candidate) continue;
     const { name, start, value, secret } = candidate;
     const end = start + value.length;
-    if (secret) spans.push({ start, end, kind: `the value of ${name}`, learn: percentDecoded(value) });
+    // An example such as `my-secret` goes from its place, but is not hunted through the rest of the run.
+    const learn = /\d/.test(value) || /[?&#]/.test(text.charAt(at - name.length - 2));
+    if (secret)
+      spans.push({ start, end, kind: `the value of ${name}`, ...(learn && { learn: percentDecoded(value) }) });
     // A long value is not read again for each label inside it, which would take quadratic time.
     if (secret || value.length > 200) at = end;
   }

@@ -48,7 +48,7 @@ function remembered<T>(judge: (words: string) => T): (name: string) => T {
 }
 
 function roleOf(words: string): Role {
-  if (/^(?:is|has|use|show|requires?)_/.test(words)) return 'plain';
+  if (/^(?:is|has|use|show|with|requires?)_/.test(words)) return 'plain';
   if (CREDENTIAL.test(words)) return 'credential';
   if (ISSUED.test(words)) return 'issued';
   return MAYBE.test(words) && !VOCABULARY.test(words) ? 'maybe' : 'plain';

@@ -99,6 +99,8 @@ test.each([
   'client = Client(api_key=os.environ["OPENAI_API_KEY"], token=self.token, password=password)',
   'const apiKey = process.env.API_KEY; let secret: Uint8Array; token = tokens[0]; password = hash256(x)',
   'Set "api_key": "YOUR_API_KEY" or ?key=<key> or ?token={token}; postgres://user:password@localhost/db',
+  "new Client({ apiKey: 'GEMINI_API_KEY', withCredentials: 'same-origin', token: 'UserService' })",
+  'GRANT_REFRESH = "refresh_token"; private_key: ed25519.Ed25519PrivateKey',
   'The secret: well-known facts. Password: required. Bearer bonds and Basic arithmetic.',
   'risk-assessment-for-the-coming-year and sk-learn-is-a-machine-learning-library',
   'ssh://git@github.com/a/b and https://a.test/?page_token=CiAKGjBpNDd2Nmp2Zml2cXRwYjBpOXA',

@@ -82,6 +82,11 @@ test('settings in cookies, account names and complaints are not learnt', () => {
   expect([using.version, using.standIns()]).toEqual([0, []]);
 });
 
+test("an example in a prompt is not learnt, but a tool's output of a real key is", () => {
+  const body = [`secret="some-word"\nAPP_KEY=${SECRET}`, `some-word ${SECRET}`];
+  expect(jsonOf(sent({ body }))[1]).toBe(`some-word ${HIDDEN}`);
+});
+
 test('short, dummy and allowed values stand in for secrets', () => {
   const using = redactor({ A_KEY: 'dummy', B_KEY: SECRET, HOME: 'x', USE_AUTH: 'true' }, { allow: ['public'] });
   using.learn(request({ headers: { authorization: 'Bearer abc', 'x-api-key': HIDDEN } }));
