@@ -1,0 +1,69 @@
+import type { TypeName } from '../../manifest/shape.js';
+import { aboutRead, errorIf, type Report, type Rule } from '../rule.js';
+import { shapeOfValue } from '../state/outputs.js';
+import type { Read } from '../state/reads.js';
+import { fits, nounFor } from '../state/results.js';
+import { type Slot, slotsOf } from '../state/slots.js';
+import type { Survey } from '../survey.js';
+
+const isNumber = (type: TypeName): boolean => type === 'integer' || type === 'number';
+
+function inSlot({ step, path, label, wanted, type, read, printed }: Slot): Report | undefined {
+  const actual = printed && read ? read.shape.type : type;
+  if (fits(actual, wanted)) return undefined;
+  // Printed digits become a number, so a string may do; and an object's members may be iterable.
+  const mayDo =
+    (printed && actual === 'string' && isNumber(wanted)) || (label === 'iterate_over' && actual === 'object');
+  const message = `${label} takes ${nounFor(wanted)}, but ${read ? `"${read.name}"` : 'this'} is ${nounFor(actual)}.`;
+  return { severity: errorIf(!mayDo), message, step, at: path, reference: read?.name };
+}
+
+function asArgument(read: Read): Report | undefined {
+  const { reference, site, shape, origin, name } = read;
+  const { expects, callee, use, form } = reference;
+  const is = `"${name}" is ${nounFor(shape.type)}`;
+  if (use === 'range' && (shape.type === 'string' || shape.type === 'boolean')) {
+    return aboutRead(read, 'error', `range takes a list, but ${is}.`);
+  }
+  if (
+    site.test &&
+    /Than$/.test(site.test.test) &&
+    use === 'value' &&
+    ['list', 'object', 'boolean'].includes(shape.type)
+  ) {
+    return aboutRead(read, errorIf(!site.bare), `${site.test.test} compares single values, but ${is}.`);
+  }
+  if (!expects) return undefined;
+  const wanted = expects === 'int' ? 'integer' : expects;
+  const wrong = wanted === 'string' ? shape.type === 'list' || shape.type === 'object' : !fits(shape.type, wanted);
+  if (wrong) return aboutRead(read, 'error', `${callee} takes ${nounFor(wanted)}, but ${is}.`);
+  if (wanted !== 'integer' || form !== 'field' || site.analysis.route !== 'go' || !isNumber(shape.type))
+    return undefined;
+  // The server may keep its own counts as Go integers; what a caller sends is JSON.
+  const fromJson = origin.kind === 'input' && shape.type === 'number';
+  const message = `.Data gives JSON numbers as floats, which ${callee} refuses. Write (get "${name}").`;
+  return aboutRead(read, errorIf(fromJson), message);
+}
+
+function* inTestData({ agent, scenarios }: Survey): Generator<Report> {
+  for (const { key, shape, path } of agent.parameters) {
+    const types = scenarios.map(
+      (scenario) => shapeOfValue(Object.hasOwn(scenario, key) ? scenario[key] : null, true).type,
+    );
+    const index = types.findIndex((type) => !fits(type, shape.type) || (!fits(shape.type, type) && type !== 'string'));
+    const type = types[index];
+    if (!type) continue;
+    const message = `"${key}" is declared as ${nounFor(shape.type)}, but scenario ${index + 1} of the test data has ${nounFor(type)}.`;
+    yield { severity: 'error', message, at: path, reference: key };
+  }
+}
+
+export const typeMismatch: Rule = {
+  id: 'type-mismatch',
+  summary: 'A parameter, a function or an iteration is given a value of the wrong type.',
+  check: (survey) => [
+    ...survey.plan.steps.flatMap((step) => [...slotsOf(step, survey)]).flatMap((slot) => inSlot(slot) ?? []),
+    ...survey.reads.flatMap((read) => asArgument(read) ?? []),
+    ...inTestData(survey),
+  ],
+};

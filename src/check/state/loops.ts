@@ -1,0 +1,38 @@
+import { controlOf, type Step } from '../../manifest/model.js';
+import type { Plan } from '../paths/order.js';
+
+export interface JumpBack {
+  step: Step;
+  target: Step;
+}
+
+/** The jumps that go back, and the stretches of top-level steps that they make run again. */
+export class Loops {
+  readonly jumps: JumpBack[];
+  /** By rank: the first rank of the stretch that it is in. Stretches that overlap are one. */
+  private readonly starts: (number | undefined)[] = [];
+
+  constructor(private readonly plan: Plan) {
+    this.jumps = plan.steps.flatMap((step) => {
+      const control = controlOf(step);
+      const [target] = control?.kind === 'jump' ? (plan.byKey.get(control.target) ?? []) : [];
+      return target && plan.rank(target) <= plan.rank(step) ? [{ step, target }] : [];
+    });
+    const ends: number[] = [];
+    for (const { step, target } of this.jumps) {
+      ends[plan.rank(target)] = Math.max(ends[plan.rank(target)] ?? 0, plan.rank(step));
+    }
+    let [start, end] = [0, -1];
+    for (const rank of plan.order.keys()) {
+      if (rank > end) start = rank;
+      end = Math.max(end, ends[rank] ?? -1);
+      this.starts.push(rank <= end ? start : undefined);
+    }
+  }
+
+  /** Whether each of the two can run after the other, on another time round. */
+  share(a: Step, b: Step): boolean {
+    const start = this.starts[this.plan.rank(a)];
+    return start !== undefined && start === this.starts[this.plan.rank(b)];
+  }
+}
