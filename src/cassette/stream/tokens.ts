@@ -21,6 +21,8 @@ export interface TokenisedEvent {
   type: string;
 }
 
+/** Past this, the rest of an event counts as fixed text. */
+const MAX_TOKENS = 20_000;
 const STRING_OR_NUMBER = /"|-?\d[\d.eE+-]*/g;
 const BEFORE_A_VALUE = /\s*:/y;
 
@@ -40,7 +42,7 @@ function jsonTokens(text: string, types: string[]): (string | Slot)[] {
     const isString = match[0] === '"';
     const start = match.index + (isString ? 1 : 0);
     const end = isString ? closingQuote(text, start) : start + match[0].length;
-    if (end === -1) break;
+    if (end === -1 || tokens.length > MAX_TOKENS) break;
     const raw = text.slice(start, end);
     STRING_OR_NUMBER.lastIndex = end + (isString ? 1 : 0);
     BEFORE_A_VALUE.lastIndex = STRING_OR_NUMBER.lastIndex;
