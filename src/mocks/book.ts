@@ -4,7 +4,7 @@ import { counted } from '../input/text.js';
 import { formatPath } from '../json/path.js';
 import { fromPlain } from '../json/value.js';
 import type { Delivery } from './delivery.js';
-import { applyFault, replacesReply } from './faults.js';
+import { applyFault, damagesReply, type Fault, replacesReply } from './faults.js';
 import { OutputError, readModelOutput } from './model-output.js';
 import { modelReply } from './model-reply.js';
 import { errorReply, providerOf } from './providers/index.js';
@@ -73,7 +73,7 @@ export class MockBook {
       .sort((a, b) => specificity(b.route) - specificity(a.route));
   }
 
-  /** With `keep`, a list stays where it is, so that a retry after an injected fault gets the same mock. */
+  /** With `keep`, a list stays where it is. */
   answer(request: Request, keep = false): Delivery | Unmocked {
     const key = this.keyFor(request);
     const entry = key === undefined ? undefined : this.mocks.get(key);
@@ -95,6 +95,15 @@ export class MockBook {
       const where = formatPath(['output', ...error.path]).slice(2);
       return { unmocked: `The mock for "${key}" cannot answer a model call. At ${where}: ${error.message}` };
     }
+  }
+
+  /** Answers with a fault from outside the mocks. A damaged reply leaves its mock in the list for the retry. */
+  answerWith(fault: Fault | undefined, request: Request): Delivery | Unmocked {
+    const next = fault && this.answer(request, true);
+    if (!fault || !next || 'unmocked' in next || next.fault) return this.answer(request);
+    const delivery = applyFault(fault, request, next.reply);
+    if (!(delivery.fault && damagesReply(fault))) this.answer(request);
+    return delivery;
   }
 
   /** A URL is more specific than the action type, unless the glob is a catch-all. */

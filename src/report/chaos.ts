@@ -75,6 +75,8 @@ export function formatChaos({ calls, trials, counts, faults }: ChaosReport): str
     const heading = pc.bold(printable(`Call ${position}: ${method} ${url}${id ? ` (${id})` : ''}`));
     return rows.length > 0 ? [heading, ...rows, ''] : [];
   });
-  const totals = VERDICTS.filter((verdict) => counts[verdict] > 0).map((verdict) => `${counts[verdict]} ${verdictLabel(verdict)}`);
+  const totals = VERDICTS.filter((verdict) => counts[verdict] > 0).map(
+    (verdict) => `${counts[verdict]} ${verdictLabel(verdict)}`,
+  );
   return `${[...sections, `${counted(trials.length, 'replay')}: ${totals.join(', ')}`].join('\n')}\n`;
 }

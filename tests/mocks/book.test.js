@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { bodyBytes } from '../../src/exchange/body.js';
 import { streamData } from '../../src/exchange/events.js';
+import { parseFault } from '../../src/mocks/fault-spec.js';
 import { bookOf, chat, request } from './support.js';
 
 const get = (url) => request('GET', url);
@@ -69,13 +70,13 @@ describe('lists', () => {
     expect(book.answer(job).unmocked).toContain('"GET /job" is used up: it has 2 mocks and this is request 3');
   });
 
-  test('stay in place when asked to, for a retry', () => {
+  test.each([
+    ['cut', ['que', 'queued']],
+    ['delay=1', ['queued', 'done']],
+    ['malformed-json', ['queued', 'done']],
+  ])('stay in place for a retry only if the fault %s did damage', (name, texts) => {
     const book = bookOf({ 'GET /job': [{ text: 'queued' }, { text: 'done' }] });
-    expect([book.answer(job, true), book.answer(job), book.answer(job)].map(textOf)).toEqual([
-      'queued',
-      'queued',
-      'done',
-    ]);
+    expect([book.answerWith(parseFault(name), job), book.answerWith(undefined, job)].map(textOf)).toEqual(texts);
   });
 
   test('a single mock answers every time', () => {
