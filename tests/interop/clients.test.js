@@ -1,0 +1,46 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { AGENTS, expectRecordReplayAndMiss } from '../clients/provider.js';
+import { erdo, folder, ROOT, start } from '../support/cli.js';
+
+const PYTHON = join(ROOT, '.cache/venv/clients/bin/python');
+const BEHAVIOUR = 'records, replays, and shows a miss without retrying';
+
+test.each([
+  'urllib',
+  'requests',
+  'httpx',
+  'httpx_transport',
+  'aiohttp',
+  'openai',
+  'anthropic',
+  'boto3',
+  'openai_agents',
+])(`Python with %s ${BEHAVIOUR}`, (client) => {
+  const env = { AWS_EC2_METADATA_DISABLED: 'true', OPENAI_AGENTS_DISABLE_TRACING: '1', PYTHONUTF8: '1' };
+  return expectRecordReplayAndMiss([PYTHON, join(AGENTS, 'agent.py'), client], { calls: 4, env });
+});
+
+test.each(['curl', 'wget'])(`%s ${BEHAVIOUR}`, (client) =>
+  expectRecordReplayAndMiss(['sh', join(AGENTS, 'agent.sh'), client], { calls: 1, env: { HOME: folder() } }),
+);
+
+test(`Go ${BEHAVIOUR}`, async () => {
+  const agent = join(folder(), 'agent');
+  expect(await start('go', ['build', '-o', agent, 'agent.go'], { cwd: AGENTS }).done).toMatchObject({ status: 0 });
+  await expectRecordReplayAndMiss([agent], { calls: 1 });
+});
+
+test(`Java ${BEHAVIOUR}, with a space in the path of its trust store`, () => {
+  const env = { XDG_STATE_HOME: join(folder(), 'my state') };
+  return expectRecordReplayAndMiss(['java', join(AGENTS, 'Agent.java')], { calls: 1, env });
+});
+
+test('doctor finds and passes every runtime', async () => {
+  const { stdout } = await erdo(['doctor', '--python', PYTHON, '--format', 'json'], { cwd: folder() });
+  const { ok, findings } = JSON.parse(stdout);
+  expect(ok, stdout).toBe(true);
+  expect(findings.filter(({ status }) => status === 'ok').map(({ check }) => check)).toEqual(
+    expect.arrayContaining(['node fetch', 'python aiohttp', 'python botocore', 'curl', 'go', 'java']),
+  );
+});
