@@ -1,0 +1,72 @@
+import dagre from '@dagrejs/dagre';
+import { html, type Markup } from '../html.js';
+import { clipped, type Graph, type GraphEdge, type GraphNode } from './graph.js';
+
+interface Point {
+  x: number;
+  y: number;
+}
+
+type Box = Point & { width: number; height: number };
+
+const [NAME_LENGTH, LABEL_LENGTH] = [34, 38];
+const [NAME_WIDTH, SMALL_WIDTH, LINE_HEIGHT] = [7.9, 6.7, 14];
+
+/** A condition, broken after its operators. */
+function linesOf(label: string): string[] {
+  const lines = clipped(label, 200).split(/(?<= [&|]) /);
+  return lines.map((line) => clipped(line, LABEL_LENGTH));
+}
+
+/** Curves round the layout's corners. */
+function curve(points: Point[]): string {
+  const at = ({ x, y }: Point): string => `${x.toFixed(1)} ${y.toFixed(1)}`;
+  const parts = points.map((point, index) => {
+    const next = points[index + 1];
+    if (index === 0 || !next) return `${index === 0 ? 'M' : 'L'}${at(point)}`;
+    return `Q${at(point)} ${at({ x: (point.x + next.x) / 2, y: (point.y + next.y) / 2 })}`;
+  });
+  return parts.join('');
+}
+
+function drawNode({ id, name, detail, severity }: GraphNode, { x, y, width, height }: Box): Markup {
+  return html`<g class="node ${severity}" id="${id}" data-name="${name}" transform="translate(${x} ${y})">
+<title>${name}: ${detail}</title><rect x="${-width / 2}" y="${-height / 2}" width="${width}" height="${height}" rx="9"/>
+<text class="name" y="-3">${clipped(name, NAME_LENGTH)}</text><text y="13">${clipped(detail, NAME_LENGTH + 12)}</text></g>`;
+}
+
+function drawEdge({ from, to, kind, label }: GraphEdge, placed: Box & { points: Point[] }, arrow: string): Markup {
+  const { x, y, width, height, points } = placed;
+  const [left, top] = [x - width / 2, y - height / 2];
+  const text =
+    label &&
+    html`<title>${label}</title><rect x="${left}" y="${top}" width="${width}" height="${height}" rx="5"/>
+${linesOf(label).map((line, row) => html`<text x="${x}" y="${top + (row + 1) * LINE_HEIGHT}">${line}</text>`)}`;
+  return html`<g class="edge ${kind}" data-from="${from}" data-to="${to}">
+<path d="${curve(points)}" marker-end="url(#${arrow})"/>${text}</g>`;
+}
+
+/** The graph as SVG, top to bottom. `id` is unique in the page. */
+export function draw({ nodes, edges }: Graph, id: string): Markup {
+  const layout = new dagre.graphlib.Graph({ multigraph: true });
+  layout.setGraph({ nodesep: 24, ranksep: 44, marginx: 16, marginy: 16 });
+  for (const { id: node, name, detail } of nodes) {
+    const text = Math.max(
+      clipped(name, NAME_LENGTH).length * NAME_WIDTH,
+      clipped(detail, NAME_LENGTH + 12).length * SMALL_WIDTH,
+    );
+    layout.setNode(node, { width: Math.ceil(text) + 28, height: 46 });
+  }
+  for (const [index, { from, to, kind, label }] of edges.entries()) {
+    const lines = label ? linesOf(label) : [];
+    const width = Math.max(0, ...lines.map((line) => line.length * SMALL_WIDTH + 10));
+    const height = label ? lines.length * LINE_HEIGHT + 7 : 0;
+    layout.setEdge(from, to, { width, height, labelpos: 'c', weight: kind === 'jump' ? 1 : 3 }, String(index));
+  }
+  dagre.layout(layout);
+  const { width = 0, height = 0 } = layout.graph();
+  return html`<svg role="img" aria-label="The agent's steps" viewBox="0 0 ${width} ${height}" width="${width}" style="min-width:${width * 0.7}px">
+<marker id="${id}" viewBox="0 0 8 8" refX="7" refY="4" markerWidth="9" markerHeight="9" markerUnits="userSpaceOnUse" orient="auto"><path d="M0 0L8 4L0 8z"/></marker>
+${edges.map((edge, index) => drawEdge(edge, layout.edge(edge.from, edge.to, String(index)), id))}
+${nodes.map((node) => drawNode(node, layout.node(node.id)))}</svg>`;
+}
