@@ -1,0 +1,25 @@
+import { modelOf, type Turn } from '../view/conversations.js';
+
+export interface Tally {
+  calls: number;
+  modelCalls: number;
+  models: string[];
+  /** All input tokens, cached ones included. */
+  input: number;
+  cachedInput: number;
+  output: number;
+}
+
+export const sum = <T>(items: readonly T[], count: (item: T) => number | undefined): number =>
+  items.reduce((total, item) => total + (count(item) ?? 0), 0);
+
+export function tally(turns: readonly Turn[]): Tally {
+  return {
+    calls: turns.length,
+    modelCalls: turns.filter(({ prompt }) => prompt).length,
+    models: [...new Set(turns.flatMap((turn) => modelOf(turn) ?? []))].sort(),
+    input: sum(turns, ({ answer }) => answer?.usage?.input),
+    cachedInput: sum(turns, ({ answer }) => answer?.usage?.cachedInput),
+    output: sum(turns, ({ answer }) => answer?.usage?.output),
+  };
+}

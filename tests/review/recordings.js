@@ -1,0 +1,91 @@
+import { execFileSync } from 'node:child_process';
+import { decodeCassette } from '../../src/cassette/decode.js';
+import { encodeCassette } from '../../src/cassette/encode.js';
+import { fromPlain } from '../../src/json/value.js';
+import { ask } from '../fixtures/review/agent.js';
+import { replyTo } from '../fixtures/review/stand-in.js';
+
+const JSON_TYPE = [['content-type', 'application/json']];
+const side = (value) =>
+  value === undefined
+    ? { headers: [], body: { kind: 'empty' } }
+    : { headers: JSON_TYPE, body: { kind: 'json', value: fromPlain(value) } };
+
+export const exchange = (url, sent, received, status = 200) => ({
+  request: { method: sent ? 'POST' : 'GET', url, ...side(sent) },
+  response: { status, ...side(received) },
+});
+
+/** One chat completion. `said` is the answer's text or the whole message. */
+export function completion(messages, said, { reply, finish = 'stop', ...settings } = {}) {
+  const message = { role: 'assistant', ...(typeof said === 'string' ? { content: said } : said) };
+  return exchange(
+    'https://models.example.test/v1/chat/completions',
+    {
+      model: 'm',
+      ...settings,
+      messages: typeof messages === 'string' ? [{ role: 'user', content: messages }] : messages,
+    },
+    { choices: [{ message, finish_reason: finish }], usage: { prompt_tokens: 100, completion_tokens: 10 }, ...reply },
+  );
+}
+
+/** A conversation in which each of `questions` gets `answer(question)`. */
+export function chat(system, questions, answer = (question) => `About ${question}`) {
+  const history = [{ role: 'system', content: system }];
+  return questions.map((question) => {
+    history.push({ role: 'user', content: question });
+    const turn = completion(history, answer(question));
+    history.push({ role: 'assistant', content: answer(question) });
+    return turn;
+  });
+}
+
+/** What the support agent exchanges with its stand-in. */
+export async function support(question, options) {
+  const exchanges = [];
+  const send = async (url, body) => {
+    exchanges.push(exchange(url, body, replyTo(url, body)));
+    return replyTo(url, body);
+  };
+  await ask(send, question, options);
+  return exchanges;
+}
+
+/** A cassette and its side files, by path, for `folder`. */
+export function cassetteFiles(path, interactions) {
+  const { text, sideFiles } = encodeCassette({ interactions });
+  const beside = [...sideFiles].map(([name, bytes]) => [`${path}.files/${name}`, bytes]);
+  return { [`${path}.yaml`]: text, ...Object.fromEntries(beside) };
+}
+
+export function cassetteOf(interactions) {
+  const { text, sideFiles } = encodeCassette({ interactions });
+  return decodeCassette(text, { file: 'test.yaml', readSideFile: (name) => sideFiles.get(name) });
+}
+
+export function git(cwd, ...args) {
+  const env = { ...process.env, GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' };
+  const identity = ['-c', 'user.name=test', '-c', 'user.email=test@example.test', '-c', 'init.defaultBranch=main'];
+  return execFileSync('git', [...identity, ...args], { cwd, env, encoding: 'utf8', stdio: 'pipe' });
+}
+
+export function commitAll(cwd) {
+  git(cwd, 'init');
+  git(cwd, 'add', '-A');
+  git(cwd, 'commit', '--allow-empty', '-m', 'Record');
+}
+
+export function run(cassette, used, unused = [], more = {}) {
+  const calls = used.map((id) => ({
+    action: 'replayed',
+    id,
+    model: 'm',
+    inputTokens: 100,
+    outputTokens: 10,
+    latencyMs: 2,
+  }));
+  return { cassette, file: `cassettes/${cassette}.yaml`, ok: true, used, unused, misses: [], calls, ...more };
+}
+
+export const report = (runs, more) => JSON.stringify({ version: 1, outcome: 'passed', runs, ...more }, null, 2);
