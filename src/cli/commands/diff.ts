@@ -1,0 +1,40 @@
+import type { Command } from 'commander';
+import { formatOption, settingsOf, withExamples, withSettings } from '../options.js';
+import { type DiffStyle, diff } from '../review/diff.js';
+
+interface Options {
+  format: DiffStyle['format'];
+  color?: boolean;
+  exitCode?: boolean;
+}
+
+/** Git's pager shows colours, though it is no terminal. */
+function wantsColour({ NO_COLOR, TERM, GIT_PAGER_IN_USE } = process.env): boolean {
+  return !NO_COLOR && TERM !== 'dumb' && Boolean(process.stdout.isTTY || GIT_PAGER_IN_USE);
+}
+
+export function register(program: Command): void {
+  const command = program
+    .command('diff')
+    .description('show what changed in the cassettes, or between two reports')
+    .usage('[options] [REV | OLD NEW]')
+    .argument(
+      '[sides...]',
+      'a revision to compare the work tree with (default: HEAD), or two files, folders or revisions',
+    )
+    .addOption(formatOption('text', 'markdown', 'json', 'html'))
+    .option('--exit-code', 'exit 1 if anything changed')
+    .option('--color', 'colour the text even in a pipe')
+    .option('--no-color', 'never colour the text');
+  withExamples(
+    withSettings(command, ['dir', 'envFile']),
+    'erdo-proxy diff',
+    'erdo-proxy diff origin/main...HEAD --format markdown',
+    'erdo-proxy diff old.yaml new.yaml --format html > diff.html',
+    'erdo-proxy diff baseline.json candidate.json',
+  ).action(async (sides: string[], { format, color = wantsColour(), exitCode }: Options) => {
+    const { text, changed } = await diff(sides, await settingsOf(command), { format, coloured: color });
+    process.stdout.write(text);
+    if (exitCode && changed) process.exitCode = 1;
+  });
+}

@@ -1,0 +1,29 @@
+import type { Command } from 'commander';
+import { formatOption, settingsOf, withExamples, withSettings } from '../options.js';
+import { redactorFor } from '../review/load.js';
+import { formatPruned, prune } from '../review/prune.js';
+import type { PruneOptions } from '../review/prune-plan.js';
+
+export function register(program: Command): void {
+  const command = program
+    .command('prune')
+    .description('remove the recordings that passing runs did not use')
+    .argument('<reports...>', 'the --report files of every test, or of every shard')
+    .option('--dry-run', 'say what would be removed, and change nothing')
+    .option('--whole-suite', 'the reports cover every test: also remove cassettes that none of them names')
+    .option('--allow-stale', 'accept reports that are older than the cassettes or come from another commit')
+    .addOption(formatOption('text', 'json'));
+  withExamples(
+    withSettings(command, ['dir', 'envFile']),
+    'erdo-proxy run --report run.json -- npm test && erdo-proxy prune run.json',
+    'erdo-proxy prune --dry-run shard-*.json',
+  ).action(async (reports: string[], options: PruneOptions & { dryRun?: boolean; format: string }) => {
+    const { planPrune } = await import('../review/prune-plan.js');
+    const settings = await settingsOf(command);
+    const plan = planPrune(reports, settings.dir, options);
+    const pruned = await prune(plan, settings.dir, redactorFor(settings), options.dryRun ?? false);
+    process.stdout.write(
+      options.format === 'json' ? `${JSON.stringify({ version: 1, ...pruned }, null, 2)}\n` : formatPruned(pruned),
+    );
+  });
+}
