@@ -1,0 +1,78 @@
+import { fromPlain, type Json, type JsonObject, type Plain } from '../json/value.js';
+import type { Condition, Test, TestName } from '../manifest/condition.js';
+import type { Step } from '../manifest/model.js';
+import { toText } from '../template/format.js';
+import { parseFloatText } from '../template/literals.js';
+import { isTemplate } from '../template/parse.js';
+import { asJson, isTrue, lookUp } from '../template/value.js';
+import { Halt, type Result } from './result.js';
+import type { State } from './state.js';
+
+/** What a condition is about: a step's result, or, for a guard, the step alone. */
+export interface Situation {
+  step: Step;
+  state: State;
+  locals: JsonObject;
+  result?: Result;
+}
+
+const numberOf = (value: Json): number => parseFloatText(toText(value).trim()) ?? Number.NaN;
+const textOf = (value: Json): string => (typeof value === 'number' ? String(value) : toText(value));
+/** A template in Go's route gives text, so `false` and `[]` arrive spelt out. */
+const isTruthy = (value: Json): boolean => isTrue(value) && !['false', '[]', 'map[]'].includes(toText(value));
+
+const TESTS: Record<TestName, (subject: Json, value: Json) => boolean> = {
+  GreaterThan: (subject, value) => numberOf(subject) > numberOf(value),
+  LessThan: (subject, value) => numberOf(subject) < numberOf(value),
+  TextEquals: (subject, value) => textOf(subject) === textOf(value),
+  TextContains: (subject, value) => textOf(subject).includes(textOf(value)),
+  TextStartsWith: (subject, value) => textOf(subject).startsWith(textOf(value)),
+  TextEndsWith: (subject, value) => textOf(subject).endsWith(textOf(value)),
+  IsTruthy: isTruthy,
+  IsFalsey: (subject) => !isTruthy(subject),
+  IsAny: (subject, value) =>
+    [value].flat().some((choice) => (choice === null || subject === null ? choice === subject : textOf(choice) === textOf(subject))),
+  IsNull: (subject) => subject === null,
+  EarlierThan: (subject, value) => Date.parse(toText(subject)) < Date.parse(toText(value)),
+};
+
+/** A value that is missing counts as null, so that a test of it is false and the next handler is tried. */
+function operand(written: Plain, { step, state, locals }: Situation): Json {
+  const { output, missing } = state.hydrate(fromPlain(written), locals, step);
+  return missing.length > 0 ? null : output;
+}
+
+function subjectOf({ subject, test }: Test, situation: Situation): Json {
+  if (typeof subject !== 'string' || isTemplate(subject)) return operand(subject, situation);
+  const found = lookUp(situation.state.view(situation.locals), subject);
+  if (found !== undefined) return asJson(found);
+  const isName = test === 'IsAny' || test === 'IsNull' || /^[A-Za-z_][\w.[\]-]*$/.test(subject);
+  return isName ? null : subject;
+}
+
+export function holds(condition: Condition, situation: Situation): boolean {
+  const { result, step } = situation;
+  switch (condition.kind) {
+    case 'and':
+      return condition.conditions.every((each) => holds(each, situation));
+    case 'or':
+      return condition.conditions.some((each) => holds(each, situation));
+    case 'not':
+      return !holds(condition.condition, situation);
+    case 'constant':
+      return condition.value;
+    case 'success':
+      return (result?.status ?? 'success') === 'success';
+    case 'error':
+      return result?.status === 'error' && (condition.error === undefined || condition.error === result.error);
+    case 'test':
+      return TESTS[condition.test](subjectOf(condition, situation), operand(condition.value, situation));
+    case 'unknown':
+      // An error is formatted when it has a message for the user.
+      if (condition.type === 'IsFormattedError') return Boolean(result?.message);
+      throw new Halt(
+        'unmocked',
+        `Step "${step.name}" has the condition "${condition.type}", which cannot be decided locally. Record this test with mode="replay".`,
+      );
+  }
+}

@@ -1,0 +1,41 @@
+import { fromPlain, type Json, type JsonObject } from '../json/value.js';
+import type { ActionResult } from '../mocks/types.js';
+
+/** How an action ended. */
+export interface Result {
+  status: ActionResult['status'];
+  output: JsonObject;
+  error?: string;
+  message?: string;
+}
+
+/** The invocation cannot go on, and no handler may hide that. */
+export class Halt extends Error {
+  /** `unmocked` is a gap in the test's mocks; `failed` is how the agent itself would end. */
+  constructor(
+    readonly kind: 'unmocked' | 'failed',
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** An output is always an object, so any other value becomes the field `name`. */
+export function asFields(value: Json | undefined, name: string): JsonObject {
+  return value instanceof Map ? value : new Map(value === undefined || value === null ? [] : [[name, value]]);
+}
+
+export const succeeded = (output: JsonObject): Result => ({ status: 'success', output });
+
+export function failed(error: string, message?: string): Result {
+  return { status: 'error', output: new Map(), error, message };
+}
+
+export function fromMock({ status, output, error, message }: ActionResult): Result {
+  return { status, output: asFields(fromPlain(output), 'content'), error, message };
+}
+
+/** A failed result in a sentence. */
+export function reasonOf({ error, message }: Result): string {
+  return [error, message].filter(Boolean).join(': ') || 'error';
+}
