@@ -67,7 +67,7 @@ export async function answerManually(
   if (!agent) return { unmocked: await undefinedAgent(key, library) };
 
   const mocks = new StepMocks(own, runMocks && new StepMocks(runMocks));
-  const simulation = new Simulation(mocks, (name, caller) => library.find(name, [caller]));
+  const simulation = new Simulation(mocks, library);
   let reply: Reply;
   try {
     const result = await simulation.run(agent, inputOf(body));

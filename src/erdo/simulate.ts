@@ -10,12 +10,13 @@ import { LOCAL_ACTIONS, modelFields } from './actions.js';
 import { holds } from './conditions.js';
 import { Events, type Source } from './events.js';
 import { callsOf } from './items.js';
+import type { Library } from './library.js';
 import { asFields, failed, Halt, type Result, reasonOf, succeeded } from './result.js';
 import { State } from './state.js';
 import type { StepMocks } from './step-mocks.js';
 import type { Trace } from './trace.js';
 
-export const MAX_JUMPS = 100;
+const MAX_JUMPS = 100;
 const MAX_ACTIONS = 10_000;
 const MAX_AGENT_DEPTH = 16;
 const MAX_STREAM_LENGTH = 64 * 2 ** 20;
@@ -35,12 +36,20 @@ export class Simulation {
   readonly events = new Events();
   /** One for each agent that started, even if it did not finish. */
   readonly traces: Trace[] = [];
+  readonly #callees = new Map<string, Promise<Agent | undefined>>();
   #actions = 0;
 
   constructor(
     readonly mocks: StepMocks,
-    readonly findCallee: (name: string, caller: Agent) => Promise<Agent | undefined>,
+    private readonly library: Pick<Library, 'find'>,
   ) {}
+
+  /** Looked for once, however many items invoke it. */
+  findCallee(name: string, caller: Agent): Promise<Agent | undefined> {
+    const callee = this.#callees.get(name) ?? this.library.find(name, [caller]);
+    this.#callees.set(name, callee);
+    return callee;
+  }
 
   /** An `error` result is one that no handler took. Throws `Halt`. */
   run(agent: Agent, input: Input, path: readonly string[] = []): Promise<Result> {
