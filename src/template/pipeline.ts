@@ -3,6 +3,7 @@ import type { Tag, Token } from './lexer.js';
 import { numberConstant, unquote } from './literals.js';
 import { FUNCTIONS } from './signatures.js';
 
+const MAX_VARIABLES = 200;
 const CONSTANTS = new Map([
   ['true', true],
   ['false', false],
@@ -72,7 +73,9 @@ export class PipelineParser {
       const next = this.#peek(1)?.text;
       if (next !== ':=' && next !== '=' && next !== ',') break;
       variables.push(token.text);
-      this.variables.add(token.text);
+      if (this.variables.add(token.text).size > MAX_VARIABLES) {
+        throw new TemplateSyntaxError(`more than ${MAX_VARIABLES} variables are in scope`, token);
+      }
       this.#at += 2;
       if (next !== ',') return { variables, assigns: next === '=' };
       if (variables.length >= most) throw new TemplateSyntaxError('too many variables are declared', token);
