@@ -23,7 +23,11 @@ function parse(parameters: JsonObject): Result {
 function raise(parameters: JsonObject): Result {
   const written = toText(parameters.get('status')).toLowerCase().replaceAll('_', ' ');
   const status = RESULT_STATUSES.find((name) => name === written) ?? 'error';
-  return { status, output: asFields(parameters.get('parameters'), 'parameters'), message: toText(parameters.get('message')) };
+  return {
+    status,
+    output: asFields(parameters.get('parameters'), 'parameters'),
+    message: toText(parameters.get('message')),
+  };
 }
 
 /** The actions that only move data or control, and so need no mock. */

@@ -31,7 +31,11 @@ const TESTS: Record<TestName, (subject: Json, value: Json) => boolean> = {
   IsTruthy: isTruthy,
   IsFalsey: (subject) => !isTruthy(subject),
   IsAny: (subject, value) =>
-    [value].flat().some((choice) => (choice === null || subject === null ? choice === subject : textOf(choice) === textOf(subject))),
+    [value]
+      .flat()
+      .some((choice) =>
+        choice === null || subject === null ? choice === subject : textOf(choice) === textOf(subject),
+      ),
   IsNull: (subject) => subject === null,
   EarlierThan: (subject, value) => Date.parse(toText(subject)) < Date.parse(toText(value)),
 };

@@ -35,11 +35,18 @@ export function coverageOf(agent: Agent, dir: string): Coverage {
   const [plan, traces] = [planOf(agent), readTraces(dir, agent)];
   const ran = traces.flatMap(({ visits }) => visits).filter(({ outcome }) => outcome !== 'skipped');
   const steps = tally(plan.steps, new Set(ran.map(({ step }) => step)), ({ name }) => name);
-  const handlers = tally(plan.steps.flatMap((step) => step.handlers), new Set(traces.flatMap((trace) => trace.handlers)), handlerText);
+  const handlers = tally(
+    plan.steps.flatMap((step) => step.handlers),
+    new Set(traces.flatMap((trace) => trace.handlers)),
+    handlerText,
+  );
 
   const paths = new Paths(plan);
   const taken = new Set(traces.flatMap(({ visits }) => takenPaths(plan, visits).map(pathText)));
-  const untaken = paths.list(taken.size + LISTED_PATHS).map(pathText).filter((text) => !taken.has(text));
+  const untaken = paths
+    .list(taken.size + LISTED_PATHS)
+    .map(pathText)
+    .filter((text) => !taken.has(text));
 
   const hit = steps.taken.length + handlers.taken.length;
   const total = hit + steps.untaken.length + handlers.untaken.length;

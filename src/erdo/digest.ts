@@ -57,7 +57,11 @@ function stepMeaning(step: Step): unknown {
     exports: step.exports,
     raw: [...step.raw].sort(),
     settings: Object.entries(STEP_SETTINGS).map(([name, usual]) => step.fields[name] || usual),
-    handlers: step.handlers.map(({ final, condition, steps }) => [final, conditionMeaning(condition), steps.map(stepMeaning)]),
+    handlers: step.handlers.map(({ final, condition, steps }) => [
+      final,
+      conditionMeaning(condition),
+      steps.map(stepMeaning),
+    ]),
   };
 }
 
@@ -81,7 +85,9 @@ export function agentDigest(agent: Agent): string {
 export async function agentStamp(path: string, library: Library): Promise<AgentStamp> {
   const agents = await library.agentsAt(path);
   if (agents.length === 0) return { name: basename(path), digest: digestOf(library.textsAt(path)) };
-  const digests = (await library.withCallees(agents)).map((agent) => `${agent.key ?? agent.name} ${agentDigest(agent)}`);
+  const digests = (await library.withCallees(agents)).map(
+    (agent) => `${agent.key ?? agent.name} ${agentDigest(agent)}`,
+  );
   const names = agents.map((agent) => agent.key ?? agent.name).sort();
   return { name: names.join(', '), digest: digestOf(digests.sort()) };
 }

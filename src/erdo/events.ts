@@ -46,7 +46,13 @@ export class Events {
   message(source: Source, step: Step, text: string): void {
     const more = { content_type: 'text', message_content_id: `content-${this.lines.length}`, role: 'assistant' };
     this.#add('message content delta', text, source, step, more);
-    this.#add('message finished', { output: { content: [{ content_type: 'text', content: text }] } }, source, step, more);
+    this.#add(
+      'message finished',
+      { output: { content: [{ content_type: 'text', content: text }] } },
+      source,
+      step,
+      more,
+    );
   }
 
   /** `parameters` are the hydrated ones, so that a test can see what the step was given. */

@@ -31,7 +31,10 @@ function parametersOf(step: Step, state: State, locals: JsonObject): JsonObject 
 function listOf(value: Json | undefined, step: Step): Json[] {
   if (value === null || Array.isArray(value)) return value ?? [];
   const found = value === undefined ? 'is not in the state' : `is ${describe(value)}`;
-  throw new Halt('failed', `Step "${step.name}" iterates over ${JSON.stringify(step.iterate)}, which ${found}. It needs a list.`);
+  throw new Halt(
+    'failed',
+    `Step "${step.name}" iterates over ${JSON.stringify(step.iterate)}, which ${found}. It needs a list.`,
+  );
 }
 
 /** `file` for `files`, `query` for `steps.plan.queries`. */
@@ -57,11 +60,16 @@ export function* callsOf(step: Step, state: State, locals: JsonObject): Generato
   if (own) {
     const parameters = parametersOf(step, state, locals);
     for (const item of listOf(valueAt(parameters, ...path), step)) {
-      if (isWanted(item)) yield asFields(updateAt(parameters, path, () => item), '');
+      if (isWanted(item))
+        yield asFields(
+          updateAt(parameters, path, () => item),
+          '',
+        );
     }
     return;
   }
-  const found = path.length > 0 ? lookUp(state.view(locals), path) : required(fromPlain(step.iterate), step, state, locals);
+  const found =
+    path.length > 0 ? lookUp(state.view(locals), path) : required(fromPlain(step.iterate), step, state, locals);
   for (const item of listOf(found === undefined ? undefined : asJson(found), step)) {
     if (isWanted(item)) yield parametersOf(step, state, named(item));
   }

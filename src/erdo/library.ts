@@ -32,7 +32,8 @@ function contentOf(file: string): string {
 function definesErdoAgents(path: string): boolean {
   if (isFolder(path)) return findCandidates(path).length > 0;
   const text = contentOf(path);
-  if (!isPython(path)) return /\.(jsonc?|ya?ml)$/.test(path) && /\bbot["']? ?:/.test(text) && /\baction_type\b/.test(text);
+  if (!isPython(path))
+    return /\.(jsonc?|ya?ml)$/.test(path) && /\bbot["']? ?:/.test(text) && /\baction_type\b/.test(text);
   if (/^[ \t]*(from|import) erdo\b/m.test(text) && /\bAgent\(/.test(text)) return true;
   return /^agents\b/m.test(text) && findCandidates(dirname(path)).some(({ file }) => resolve(file) === resolve(path));
 }
@@ -111,7 +112,8 @@ export class Library {
     const own = new Set(near.map(({ file }) => resolve(file)));
     const mention = name.slice(name.indexOf('.') + 1);
     for (const { file } of [...new Set([...own].map(dirname))].flatMap(findCandidates)) {
-      const found = !own.has(resolve(file)) && readText(file).includes(mention) && findAgent(await this.agentsAt(file), name);
+      const found =
+        !own.has(resolve(file)) && readText(file).includes(mention) && findAgent(await this.agentsAt(file), name);
       if (found) return found;
     }
     return undefined;

@@ -25,7 +25,11 @@ function inputOf(body: JsonObject): Input {
   const resources = listOf(body.get('dataset_slugs')).map((slug, index) =>
     fromPlain({ id: index + 1, dataset: { id: slug, key: slug, slug, name: slug, type: 'file' }, extra: {} }),
   );
-  return { parameters: asFields(body.get('parameters'), 'parameters'), messages: [...listOf(body.get('messages')), ...message], resources };
+  return {
+    parameters: asFields(body.get('parameters'), 'parameters'),
+    messages: [...listOf(body.get('messages')), ...message],
+    resources,
+  };
 }
 
 /** The SDK calls any 200 stream a success, so only another status makes `response.success` false. */
@@ -35,7 +39,11 @@ function failure(message: string): Reply {
 }
 
 function stream(events: readonly string[]): Reply {
-  return { status: 200, headers: [['content-type', 'text/event-stream']], body: { kind: 'stream', framing: 'sse', events } };
+  return {
+    status: 200,
+    headers: [['content-type', 'text/event-stream']],
+    body: { kind: 'stream', framing: 'sse', events },
+  };
 }
 
 function mocksWholeCall(mocks: Mocks | undefined, request: Request): boolean {
@@ -61,7 +69,8 @@ export async function answerManually(
 ): Promise<Delivery | { unmocked: string } | undefined> {
   const given = body.get('manual_mocks') ?? null;
   if (given === null && mocksWholeCall(runMocks, request)) return undefined;
-  if (given !== null && !(given instanceof Map)) throw new InputError('manual_mocks must map action types or step keys to results.');
+  if (given !== null && !(given instanceof Map))
+    throw new InputError('manual_mocks must map action types or step keys to results.');
   const own = parseMocks({ value: toPlain(given), placeOf: () => ({ file: 'manual_mocks' }) });
   const agent = await library.invoked(key);
   if (!agent) return { unmocked: await undefinedAgent(key, library) };
@@ -71,7 +80,8 @@ export async function answerManually(
   let reply: Reply;
   try {
     const result = await simulation.run(agent, inputOf(body));
-    reply = result.status === 'error' ? failure(result.message ?? 'The agent failed.') : stream(simulation.events.lines);
+    reply =
+      result.status === 'error' ? failure(result.message ?? 'The agent failed.') : stream(simulation.events.lines);
   } catch (error) {
     if (!(error instanceof Halt)) throw error;
     if (error.kind === 'unmocked') return { unmocked: error.message };

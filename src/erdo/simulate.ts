@@ -3,7 +3,7 @@ import type { Visit } from '../check/paths/paths.js';
 import { didYouMean } from '../input/suggest.js';
 import { valueAt } from '../json/path.js';
 import { fromPlain, type Json, type JsonObject } from '../json/value.js';
-import { type Agent, type Handler, type Step } from '../manifest/model.js';
+import type { Agent, Handler, Step } from '../manifest/model.js';
 import { MODEL_KEY } from '../mocks/types.js';
 import { toText } from '../template/format.js';
 import { LOCAL_ACTIONS, modelFields } from './actions.js';
@@ -54,7 +54,10 @@ export class Simulation {
   /** An `error` result is one that no handler took. Throws `Halt`. */
   run(agent: Agent, input: Input, path: readonly string[] = []): Promise<Result> {
     if (path.length > MAX_AGENT_DEPTH) {
-      throw new Halt('failed', `Agents invoke each other more than ${MAX_AGENT_DEPTH} deep. Mock the step "${path.at(-1)}".`);
+      throw new Halt(
+        'failed',
+        `Agents invoke each other more than ${MAX_AGENT_DEPTH} deep. Mock the step "${path.at(-1)}".`,
+      );
     }
     const trace: Trace = { agent, visits: [], handlers: [] };
     const id = `00000000-0000-4000-8000-${String(this.traces.push(trace)).padStart(12, '0')}`;
@@ -63,13 +66,16 @@ export class Simulation {
 
   countAction(): void {
     if (++this.#actions <= MAX_ACTIONS && this.events.length <= MAX_STREAM_LENGTH) return;
-    const limit = this.#actions > MAX_ACTIONS ? `${MAX_ACTIONS} actions` : `${MAX_STREAM_LENGTH / 2 ** 20} MiB of events`;
+    const limit =
+      this.#actions > MAX_ACTIONS ? `${MAX_ACTIONS} actions` : `${MAX_STREAM_LENGTH / 2 ** 20} MiB of events`;
     throw new Halt('failed', `The invocation passed ${limit}. Look for a runaway loop, or test with less data.`);
   }
 }
 
 function initialState({ parameters, messages, resources }: Input, id: string): State {
-  const listed = messages.map((message, index) => new Map([['id', `message-${index + 1}`], ...asFields(message, 'content')]));
+  const listed = messages.map(
+    (message, index) => new Map([['id', `message-${index + 1}`], ...asFields(message, 'content')]),
+  );
   const current = listed.findLast((message) => message.get('role') === 'user');
   const system = {
     current_date: new Date().toISOString().slice(0, 10),
@@ -104,17 +110,24 @@ class Invocation {
   async run(): Promise<Result> {
     const { agent } = this.trace;
     if (!this.#plan.valid) {
-      throw new Halt('failed', `The steps of "${agent.name}" depend on each other in a circle, or on a step that does not exist. Run erdo-proxy check.`);
+      throw new Halt(
+        'failed',
+        `The steps of "${agent.name}" depend on each other in a circle, or on a step that does not exist. Run erdo-proxy check.`,
+      );
     }
     this.simulation.events.botStarted(this.source, agent);
     let exit = await this.#steps(this.#plan.order, new Map());
     for (let jumps = 1; exit?.kind === 'jump'; jumps++) {
       if (jumps > MAX_JUMPS) {
-        throw new Halt('failed', `The agent jumped more than ${MAX_JUMPS} times, last to "${exit.target.name}". Bound the loop, or give a list of mocks that ends it.`);
+        throw new Halt(
+          'failed',
+          `The agent jumped more than ${MAX_JUMPS} times, last to "${exit.target.name}". Bound the loop, or give a list of mocks that ends it.`,
+        );
       }
       exit = await this.#resumeAt(exit.target);
     }
-    if (exit?.kind === 'error') return { ...exit.result, message: `Step "${exit.step.name}" failed: ${reasonOf(exit.result)}` };
+    if (exit?.kind === 'error')
+      return { ...exit.result, message: `Step "${exit.step.name}" failed: ${reasonOf(exit.result)}` };
     this.simulation.events.result(this.source, this.#result);
     return this.#result;
   }
@@ -152,7 +165,10 @@ class Invocation {
   #target(step: Step, key: string): Step {
     const target = this.#plan.byKey.get(key)?.[0];
     if (target) return target;
-    throw new Halt('failed', `Step "${step.name}" jumps to "${key}", which is no step.${didYouMean(key, this.#plan.byKey.keys())}`);
+    throw new Halt(
+      'failed',
+      `Step "${step.name}" jumps to "${key}", which is no step.${didYouMean(key, this.#plan.byKey.keys())}`,
+    );
   }
 
   /** Undefined when the action never ran. An iteration stops at the first item that does not succeed. */
@@ -169,7 +185,8 @@ class Invocation {
       if (speaks && typeof said === 'string') events.message(this.source, step, said);
       events.stepResult(this.source, step, result, parameters);
       if (isAnswer(step, result)) this.#result = result;
-      if (step.action === MODEL_KEY && result.status === 'success') result = { ...result, output: modelFields(result.output, parameters) };
+      if (step.action === MODEL_KEY && result.status === 'success')
+        result = { ...result, output: modelFields(result.output, parameters) };
       if (result.status !== 'success') return result;
       outputs.push(result.output);
     }
@@ -183,11 +200,16 @@ class Invocation {
     const { mocks } = this.simulation;
     const path = [...this.source.path, step.name];
     const callee = step.action === 'bot.invoke' ? toText(parameters.get('bot_key') || parameters.get('bot_name')) : '';
-    const result = mocks.take([path.join('.'), step.name, callee, step.action]) ?? LOCAL_ACTIONS.get(step.action)?.(parameters);
+    const result =
+      mocks.take([path.join('.'), step.name, callee, step.action]) ?? LOCAL_ACTIONS.get(step.action)?.(parameters);
     if (result) return result;
     const agent = callee ? await this.simulation.findCallee(callee, this.trace.agent) : undefined;
     if (!agent) throw mocks.missing(step, callee && ` No definition of "${callee}" was found to run in its place.`);
-    const inner = await this.simulation.run(agent, { ...this.input, parameters: asFields(parameters.get('parameters'), 'parameters') }, path);
+    const inner = await this.simulation.run(
+      agent,
+      { ...this.input, parameters: asFields(parameters.get('parameters'), 'parameters') },
+      path,
+    );
     if (inner.status === 'error') return failed(inner.error ?? 'internal error', inner.message);
     const declared = fromPlain({ result: inner.output, messages: [], resources: [], final_state: inner.output });
     return { ...inner, output: new Map([...asFields(declared, ''), ...inner.output]) };

@@ -27,7 +27,10 @@ export class State {
     if (result.error) {
       const { kind, message, path } = result.error;
       const where = path.length > 0 ? ` at ${formatPath(path).slice(2)}` : '';
-      throw new Halt('failed', `Step "${step.name}" has a template with ${kind === 'syntax' ? 'a' : 'an'} ${kind} error${where}: ${message}.`);
+      throw new Halt(
+        'failed',
+        `Step "${step.name}" has a template with ${kind === 'syntax' ? 'a' : 'an'} ${kind} error${where}: ${message}.`,
+      );
     }
     for (const [key, written] of result.state) {
       if (written === view.get(key)) continue;

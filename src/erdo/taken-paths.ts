@@ -32,7 +32,10 @@ function throughStep(step: Step, seen: Outcomes): Stretch | undefined {
   for (const chain of chains.filter(({ status }) => outcome === 'success' || raises || status === 'error')) {
     const handled = throughChain(step, chain, seen);
     if (!handled) continue;
-    return { visits: [{ step, outcome: chain.status }, ...handled.visits], ended: handled.ended || endsPath(step, chain) };
+    return {
+      visits: [{ step, outcome: chain.status }, ...handled.visits],
+      ended: handled.ended || endsPath(step, chain),
+    };
   }
   return undefined;
 }

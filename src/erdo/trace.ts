@@ -48,12 +48,18 @@ export function readTraces(dir: string, agent: Agent): Trace[] {
   return names.sort().map((name) => {
     const saved = parseJson(readBytes(join(folder, name)).toString());
     const pairs = (field: string) =>
-      [valueAt(saved, field) ?? []].flat().map((pair) => ({ step: steps[Number(valueAt(pair, 0))], detail: valueAt(pair, 1) }));
+      [valueAt(saved, field) ?? []]
+        .flat()
+        .map((pair) => ({ step: steps[Number(valueAt(pair, 0))], detail: valueAt(pair, 1) }));
     const visits = pairs('visits').flatMap(({ step, detail }) => {
       const outcome = OUTCOMES.find((each) => each === detail);
       return step && outcome ? [{ step, outcome }] : [];
     });
-    return { agent, visits, handlers: pairs('handlers').flatMap(({ step, detail }) => step?.handlers[Number(detail)] ?? []) };
+    return {
+      agent,
+      visits,
+      handlers: pairs('handlers').flatMap(({ step, detail }) => step?.handlers[Number(detail)] ?? []),
+    };
   });
 }
 

@@ -14,7 +14,9 @@ export function coverageText({ agent, percent, steps, handlers, paths }: Coverag
   const unlisted = BigInt(paths.total) - BigInt(paths.taken.length + paths.untaken.length);
   const lines = [
     `Coverage of ${agent}: ${percent}% (${shares})`,
-    ...(steps.taken.length === 0 ? ['  No test has run this version of the agent. Run the tests with --agent and the same --dir.'] : []),
+    ...(steps.taken.length === 0
+      ? ['  No test has run this version of the agent. Run the tests with --agent and the same --dir.']
+      : []),
     ...named('Paths taken', paths.taken),
     ...named('Steps that no test took', steps.untaken),
     ...named('Handlers that no test took', handlers.untaken),

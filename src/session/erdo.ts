@@ -1,4 +1,5 @@
 import type { Cassette } from '../cassette/types.js';
+import { erdoProtocol } from '../erdo/protocol.js';
 import type { Protocol } from '../runs/protocol.js';
 import type { Settings } from '../settings/table.js';
 
@@ -9,6 +10,20 @@ export interface Agents {
   stampFor(cassette: string): Promise<Cassette['agent']>;
 }
 
-export function agentsOf(_settings: Settings): Agents {
-  return { stampFor: async () => undefined };
+async function definitionFor(cassette: string, { agent, agents }: Settings): Promise<string | undefined> {
+  const globs = Object.entries(agents);
+  if (agent !== undefined || globs.length === 0) return agent;
+  const { default: picomatch } = await import('picomatch');
+  return globs.find(([glob]) => glob === cassette || picomatch.isMatch(cassette, glob, { dot: true }))?.[1];
+}
+
+export function agentsOf(settings: Settings, warn?: (text: string) => void): Agents {
+  const protocol = erdoProtocol(settings, warn);
+  return {
+    protocol,
+    async stampFor(cassette) {
+      const path = await definitionFor(cassette, settings);
+      return path === undefined ? undefined : protocol.stamp(path);
+    },
+  };
 }

@@ -146,7 +146,8 @@ function formatScalar(value: Value, directive: Directive): string | undefined {
 
 /** One value as Go's `fmt` prints it, its complaint about a wrong verb included. */
 export function formatValue(value: Value, directive: Directive = { verb: 'v', flags: '' }): string {
-  if (directive.verb === 'T') return formatScalar(value === null ? null : typeName(value), { ...directive, verb: 'v' }) ?? '';
+  if (directive.verb === 'T')
+    return formatScalar(value === null ? null : typeName(value), { ...directive, verb: 'v' }) ?? '';
   if (Array.isArray(value) || value instanceof Map) return formatCollection(value, directive);
   const text = formatScalar(value, directive);
   if (text !== undefined) return text;

@@ -12,7 +12,14 @@ import { ask, echo, FAILS, handled, invokeRequest, is, jump, manifest, on, proje
 
 const STEPS = [
   echo('prepare', {}),
-  ask('answer', 'x', handled(on(is('IsError'), [jump('answer')]), on(is('TextEquals', { text: 'content', value: 'odd' }), [echo('note', {})]))),
+  ask(
+    'answer',
+    'x',
+    handled(
+      on(is('IsError'), [jump('answer')]),
+      on(is('TextEquals', { text: 'content', value: 'odd' }), [echo('note', {})]),
+    ),
+  ),
 ];
 const measure = async ({ agent, dir }) => coverageOf((await loadAgents([agent]))[0], dir);
 
@@ -40,7 +47,9 @@ describe('coverage', () => {
 
   it('keeps one file for each way taken, with no values, out of git', async () => {
     const here = project(STEPS);
-    await Promise.all([1, 2, 3].map((n) => here.invoke({ answer: says(`private ${n}`) }, { parameters: { name: 'private' } })));
+    await Promise.all(
+      [1, 2, 3].map((n) => here.invoke({ answer: says(`private ${n}`) }, { parameters: { name: 'private' } })),
+    );
     expect(readdirSync(join(here.dir, '.erdo/coverage'))).toHaveLength(1);
     expect(everythingIn(here.dir)).not.toMatch(/private|answer/);
     expect(readdirSync(join(here.dir, '.erdo'))).toContain('.gitignore');
@@ -59,15 +68,24 @@ describe('coverage', () => {
 
   it("counts the steps that a server's events name, but not a sub-agent's", async () => {
     const here = project(STEPS);
-    const event = (key, action_type, invocation_id) => `data: ${JSON.stringify({ payload: { key, action_type }, metadata: { invocation_id } })}\n\n`;
-    const events = [event('prepare', 'utils.echo', 'a'), event('answer', 'llm.message', 'a'), event('note', 'utils.echo', 'b')];
+    const event = (key, action_type, invocation_id) =>
+      `data: ${JSON.stringify({ payload: { key, action_type }, metadata: { invocation_id } })}\n\n`;
+    const events = [
+      event('prepare', 'utils.echo', 'a'),
+      event('answer', 'llm.message', 'a'),
+      event('note', 'utils.echo', 'b'),
+    ];
     const { observe } = await here.protocol.inspect(invokeRequest('main', {}));
     observe({ status: 200, headers: [], body: { kind: 'stream', framing: 'sse', events } });
-    expect(await measure(here)).toMatchObject({ steps: { taken: ['prepare', 'answer'] }, paths: { taken: ['prepare → answer'] } });
+    expect(await measure(here)).toMatchObject({
+      steps: { taken: ['prepare', 'answer'] },
+      paths: { taken: ['prepare → answer'] },
+    });
   });
 
   it('measures an agent with 2^100 paths', async () => {
-    const guarded = (n) => echo(`s${n}`, {}, { execution_mode: { mode: 'all', if_condition: is('IsNull', { key: `k${n}` }) } });
+    const guarded = (n) =>
+      echo(`s${n}`, {}, { execution_mode: { mode: 'all', if_condition: is('IsNull', { key: `k${n}` }) } });
     const here = project(Array.from({ length: 100 }, (_, n) => guarded(n)));
     await here.invoke({}, { parameters: { k0: 1 } });
     const text = coverageText(await measure(here));

@@ -8,7 +8,12 @@ import { ask, echo, handled, is, manifest, on, project, step } from './agents.js
 
 const definition = () => ({
   ...manifest('main', [
-    step('a', 'llm.message', { query: 'One\nTwo', tools: [{ name: 't' }] }, handled(on(is('IsError'), [echo('sorry', {})]))),
+    step(
+      'a',
+      'llm.message',
+      { query: 'One\nTwo', tools: [{ name: 't' }] },
+      handled(on(is('IsError'), [echo('sorry', {})])),
+    ),
     step('b', 'codeexec.execute', { code_files: [{ filename: 'run.py' }] }),
     step('c', 'bot.invoke', { bot_key: 'helper' }),
   ]),
@@ -49,19 +54,46 @@ describe("an agent's stamp", () => {
   });
 
   it.each([
-    ['status texts', ({ bot, steps }) => [bot, steps[0], steps[0].parameters.tools[0]].map((each) => Object.assign(each, { running_status: 'Busy' }))],
-    ['descriptions and locations', (all) => Object.assign(all, { file_path: '/else/where.py', source_code: '#', bot: { ...all.bot, description: 'New' } })],
-    ['defaults written out', ({ steps }) => Object.assign(steps[0], { user_output_visibility: 'visible', execution_mode: { mode: 'all' }, id: 7 })],
-    ['the envelope', (all) => Object.assign(all, { steps: all.steps.map(({ result_handlers, ...step }) => ({ step, result_handlers })) })],
-    ['line ends', ({ steps }) => Object.assign(steps[0].parameters, { query: 'One\r\nTwo' }), { 'run.py': '\ufeffprint(1)\r\n' }],
-    ['an agent that it does not invoke', asIs, { 'other.json': JSON.stringify(manifest('other', [ask('think', 'y')])) }],
+    [
+      'status texts',
+      ({ bot, steps }) =>
+        [bot, steps[0], steps[0].parameters.tools[0]].map((each) => Object.assign(each, { running_status: 'Busy' })),
+    ],
+    [
+      'descriptions and locations',
+      (all) =>
+        Object.assign(all, { file_path: '/else/where.py', source_code: '#', bot: { ...all.bot, description: 'New' } }),
+    ],
+    [
+      'defaults written out',
+      ({ steps }) =>
+        Object.assign(steps[0], { user_output_visibility: 'visible', execution_mode: { mode: 'all' }, id: 7 }),
+    ],
+    [
+      'the envelope',
+      (all) =>
+        Object.assign(all, { steps: all.steps.map(({ result_handlers, ...step }) => ({ step, result_handlers })) }),
+    ],
+    [
+      'line ends',
+      ({ steps }) => Object.assign(steps[0].parameters, { query: 'One\r\nTwo' }),
+      { 'run.py': '\ufeffprint(1)\r\n' },
+    ],
+    [
+      'an agent that it does not invoke',
+      asIs,
+      { 'other.json': JSON.stringify(manifest('other', [ask('think', 'y')])) },
+    ],
   ])('does not change with %s', async (_, edit, files) => {
     expect(await stampAfter(edit, files)).toEqual(await stampAfter(asIs));
   });
 
   it('is the same for YAML under another name, with its keys sorted', async () => {
     const yaml = `# A comment\n${stringify(definition(), { sortMapEntries: true })}`;
-    expect(await stampOf({ ...FILES, 'renamed.yaml': yaml }, 'renamed.yaml')).toEqual({ ...(await stampAfter(asIs)), name: 'main' });
+    expect(await stampOf({ ...FILES, 'renamed.yaml': yaml }, 'renamed.yaml')).toEqual({
+      ...(await stampAfter(asIs)),
+      name: 'main',
+    });
   });
 
   it('follows an edit made while the proxy is up', async () => {

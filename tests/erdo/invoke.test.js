@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { erdo, everythingIn, folder } from '../support/cli.js';
-import { ask, echo, FAILS, handled, is, manifest, on, says } from './agents.js';
+import { ask, FAILS, manifest, says } from './agents.js';
 import { HOST, startErdo } from './stand-in.js';
 
 const TOKEN = `erdo_${'k3Yq9ZxW'.repeat(4)}`;
@@ -64,8 +64,12 @@ describe("a call's own mode", () => {
 describe('a manual call', () => {
   it('is answered from the definition, and an unhandled error is not a 200', async () => {
     const { server, invoke, cassette } = await setUp();
-    const manual = (mock) => invoke({ mode: 'manual', manual_mocks: { 'llm.message': mock } }, ['--agent', 'agent.json']);
-    expect(await manual(says('Mocked'))).toMatchObject({ status: 0, stdout: expect.stringMatching(/^200 .*"Mocked"/s) });
+    const manual = (mock) =>
+      invoke({ mode: 'manual', manual_mocks: { 'llm.message': mock } }, ['--agent', 'agent.json']);
+    expect(await manual(says('Mocked'))).toMatchObject({
+      status: 0,
+      stdout: expect.stringMatching(/^200 .*"Mocked"/s),
+    });
     expect(await manual(FAILS)).toMatchObject({ status: 0, stdout: expect.stringMatching(/^422 .*Test error/) });
     expect([server.requests, existsSync(cassette)]).toEqual([[], false]);
   });
@@ -85,16 +89,6 @@ describe('a manual call', () => {
     expect((await invoke({}, [...flags, 'steps.yaml'])).stdout).toContain('From the file');
     expect((await invoke({}, [...flags, 'call.yaml'])).stdout).toBe('503 Down\n');
   });
-
-  it('counts towards check --coverage, as a replayed call does', async () => {
-    const { invoke, cwd } = await setUp({ 'agent.json': agent('main', 'x', handled(on(is('IsError'), [echo('sorry', {})]))) });
-    const check = () => erdo(['check', 'agent.json', '--min-coverage', '100'], { cwd });
-    await invoke({});
-    await invoke({}, ['--agent', 'agent.json', '--offline']);
-    expect(await check()).toMatchObject({ status: 1, stdout: expect.stringContaining('steps 1/2, handlers 0/1, paths 1/2') });
-    await invoke({ mode: 'manual', manual_mocks: { answer: FAILS } }, ['--agent', 'agent.json']);
-    expect(await check()).toMatchObject({ status: 0, stdout: expect.stringContaining('100%') });
-  });
 });
 
 describe('when a definition changes', () => {
@@ -103,7 +97,10 @@ describe('when a definition changes', () => {
       'other.json': agent('other', 'x'),
       'erdo-proxy.yaml': 'agents:\n  "main/**": agent.json\n  other: other.json\n',
     });
-    const [main, other] = [['--cassette', 'main/test'], ['--cassette', 'other']];
+    const [main, other] = [
+      ['--cassette', 'main/test'],
+      ['--cassette', 'other'],
+    ];
     await reply({ mode: 'replay' }, main);
     await reply({ mode: 'replay' }, other, 'other');
     writeFileSync(join(cwd, 'agent.json'), agent('main', 'Be brief. {{query}}'));

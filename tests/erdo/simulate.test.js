@@ -9,7 +9,10 @@ const success = (output) => ({ status: 'success', output });
 
 describe('running an agent on mocks', () => {
   it('hydrates each step from the inputs and from earlier steps, in dependency order', async () => {
-    const { invoke } = project([ask('b', '{{steps.a.content}}, {{a.output}}', { depends_on: ['a'] }), ask('a', '{{query}} {{.Data.n}}')]);
+    const { invoke } = project([
+      ask('b', '{{steps.a.content}}, {{a.output}}', { depends_on: ['a'] }),
+      ask('a', '{{query}} {{.Data.n}}'),
+    ]);
     const body = { parameters: { n: 2 }, messages: [{ role: 'user', content: 'Hi' }] };
     expect(await invoke({ 'llm.message': says('any'), b: says('last') }, body)).toEqual({
       steps: ['a', 'b'],
@@ -48,14 +51,23 @@ describe('running an agent on mocks', () => {
     [is('EarlierThan', { time: '2020-01-01', value: '{{now}}' }), true],
     [{ type: 'Or', conditions: [is('IsError'), { type: 'Not', conditions: is('IsSuccess') }] }, false],
   ])('decides %j', async (condition, expected) => {
-    const { invoke } = project([echo('a', { n: 10, name: 'a.csv', no: false }, handled(on(condition, [echo('then', {})])))]);
+    const { invoke } = project([
+      echo('a', { n: 10, name: 'a.csv', no: false }, handled(on(condition, [echo('then', {})]))),
+    ]);
     expect((await invoke()).steps.includes('then')).toBe(expected);
   });
 
   it('fails on an error that no handler takes, and ends after one that a handler does', async () => {
-    const { invoke } = project([ask('a', 'x'), ask('b', 'x', handled(on(is('IsError'), [echo('sorry', '{{error}}')]))), echo('c', {})]);
+    const { invoke } = project([
+      ask('a', 'x'),
+      ask('b', 'x', handled(on(is('IsError'), [echo('sorry', '{{error}}')]))),
+      echo('c', {}),
+    ]);
     expect(await invoke({ 'llm.message': FAILS })).toEqual({ status: 422, error: 'Step "a" failed: Test error' });
-    expect(await invoke({ a: says(''), b: FAILS })).toMatchObject({ steps: ['a', 'b', 'sorry'], result: success({ data: 'Test error' }) });
+    expect(await invoke({ a: says(''), b: FAILS })).toMatchObject({
+      steps: ['a', 'b', 'sorry'],
+      result: success({ data: 'Test error' }),
+    });
   });
 
   it('fails on a raised error, but not on one in the background, and stops at a break', async () => {
@@ -72,11 +84,14 @@ describe('running an agent on mocks', () => {
     expect((await invoke({ a: FAILS })).error).toContain('jumped more than 100 times');
   });
 
-  it.each(['{{incrementCounter "tries"}}', '{{add .Data.loops 1}}'])('ends a loop that counts with %s', async (number) => {
-    const again = all(is('IsError'), is('LessThan', { number, value: '3' }));
-    const { invoke } = project([ask('a', 'x', handled(on(again, [jump('a')]), on(null, [echo('give_up', {})])))]);
-    expect((await invoke({ a: FAILS })).steps.join(' ')).toBe('a a.h0.s0 a a.h0.s0 a give_up');
-  });
+  it.each(['{{incrementCounter "tries"}}', '{{add .Data.loops 1}}'])(
+    'ends a loop that counts with %s',
+    async (number) => {
+      const again = all(is('IsError'), is('LessThan', { number, value: '3' }));
+      const { invoke } = project([ask('a', 'x', handled(on(again, [jump('a')]), on(null, [echo('give_up', {})])))]);
+      expect((await invoke({ a: FAILS })).steps.join(' ')).toBe('a a.h0.s0 a a.h0.s0 a give_up');
+    },
+  );
 
   it("leaves a tool's parameters and code alone, and copies merged outputs to the root", async () => {
     const tools = [{ name: 'look', parameters: { q: '{{phrase}}' } }];
@@ -86,7 +101,10 @@ describe('running an agent on mocks', () => {
       step('b', 'llm.message', { query: '{{style}}', tools }),
       step('c', 'codeexec.execute', { code_files }),
     ]);
-    expect((await invoke({ b: says(''), c: success({}) })).given.slice(1)).toEqual([{ query: 'short', tools }, { code_files }]);
+    expect((await invoke({ b: says(''), c: success({}) })).given.slice(1)).toEqual([
+      { query: 'short', tools },
+      { code_files },
+    ]);
   });
 
   it.each([
@@ -108,7 +126,10 @@ describe('running an agent on mocks', () => {
 
   it('runs a sub-agent from a neighbouring file, unless it is mocked', async () => {
     const files = { 'helper.json': JSON.stringify(manifest('helper', [ask('think', '{{topic}}')])) };
-    const { invoke } = project([step('sub', 'bot.invoke', { bot_key: 'helper', parameters: { topic: 'tea' } }), echo('out', '{{sub.content}}')], files);
+    const { invoke } = project(
+      [step('sub', 'bot.invoke', { bot_key: 'helper', parameters: { topic: 'tea' } }), echo('out', '{{sub.content}}')],
+      files,
+    );
     const inner = await invoke({ 'llm.message': says('any'), 'sub.think': says('inner') });
     expect(inner).toMatchObject({ steps: ['sub', 'think', 'out'], result: success({ data: 'inner' }) });
     expect(inner.given[0]).toEqual({ query: 'tea' });
@@ -117,13 +138,20 @@ describe('running an agent on mocks', () => {
   });
 
   it('stops an agent that invokes itself for ever', async () => {
-    expect((await project([step('again', 'bot.invoke', { bot_key: 'main' })]).invoke()).error).toContain('more than 16 deep');
+    expect((await project([step('again', 'bot.invoke', { bot_key: 'main' })]).invoke()).error).toContain(
+      'more than 16 deep',
+    );
   });
 
   it("falls back on the run's mocks", async () => {
-    const runMocks = parseMocks(parseUserDocument('a: {output: {content: run}}\nb: {output: {content: run}}', 'mocks.yaml'));
+    const runMocks = parseMocks(
+      parseUserDocument('a: {output: {content: run}}\nb: {output: {content: run}}', 'mocks.yaml'),
+    );
     const { invoke } = project([ask('a', 'x'), ask('b', '{{a.content}}')]);
-    expect(await invoke({ b: says('call') }, {}, { runMocks })).toMatchObject({ given: [{}, { query: 'run' }], result: says('call') });
+    expect(await invoke({ b: says('call') }, {}, { runMocks })).toMatchObject({
+      given: [{}, { query: 'run' }],
+      result: says('call'),
+    });
   });
 });
 
@@ -131,7 +159,9 @@ describe('when it cannot run', () => {
   const failing = handled(on(is('IsError'), [echo('hidden', {})]));
 
   it('names the mock to add, and no error handler hides that', async () => {
-    const { unmocked } = await project([step('recall', 'memory.search', {}, failing)]).invoke({ 'memory.serach': says('') });
+    const { unmocked } = await project([step('recall', 'memory.search', {}, failing)]).invoke({
+      'memory.serach': says(''),
+    });
     expect(unmocked).toContain('The nearest key is "memory.serach"');
     expect(unmocked).toContain('"memory.search": {"status": "success"');
   });
@@ -146,11 +176,15 @@ describe('when it cannot run', () => {
   });
 
   it('lists the agents that it knows', async () => {
-    expect((await project([]).invoke({}, {}, { key: 'mian' })).unmocked).toMatch(/Did you mean "main"\?.*--agent FILE/);
+    expect((await project([echo('a', {})]).invoke({}, {}, { key: 'mian' })).unmocked).toMatch(
+      /Did you mean "main"\?.*--agent FILE/,
+    );
   });
 
   it('refuses a wrong mock and a wrong mode', async () => {
-    await expect(project([]).invoke({ a: { status: 'sucess' } })).rejects.toThrow('Did you mean "success"?');
-    await expect(project([]).invoke({}, { mode: 'replya' })).rejects.toThrow('Did you mean "replay"?');
+    await expect(project([echo('a', {})]).invoke({ a: { status: 'sucess' } })).rejects.toThrow(
+      'Did you mean "success"?',
+    );
+    await expect(project([echo('a', {})]).invoke({}, { mode: 'replya' })).rejects.toThrow('Did you mean "replay"?');
   });
 });

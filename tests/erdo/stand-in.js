@@ -13,7 +13,8 @@ export async function startErdo() {
         ['result', { status: 'success', output }],
       ];
       res.writeHead(200, { 'content-type': 'text/event-stream' });
-      for (const [name, payload] of events) res.write(`event: ${name}\ndata: ${JSON.stringify({ payload, metadata })}\n\n`);
+      for (const [name, payload] of events)
+        res.write(`event: ${name}\ndata: ${JSON.stringify({ payload, metadata })}\n\n`);
       res.end();
     },
     { hosts: [HOST] },

@@ -66,7 +66,9 @@ describe("Erdo's Python SDK", () => {
       steps: ['answer', 'answer.h0.s0'],
       messages: ['It is urgent é'],
     });
-    const streamed = await invoke(manual(says('Mocked response'), { stream: true, output_format: 'text', verbose: true }));
+    const streamed = await invoke(
+      manual(says('Mocked response'), { stream: true, output_format: 'text', verbose: true }),
+    );
     expect(streamed.stderr).toContain('▸ answer (llm.message)\nMocked response✓ answer');
     expect(server.requests).toEqual([]);
   });
@@ -86,7 +88,7 @@ describe("Erdo's Python SDK", () => {
     expect(everythingIn(cwd)).not.toContain(TOKEN);
   });
 
-  it("stamps a Python definition by what it does, not by its layout or its neighbours", async () => {
+  it('stamps a Python definition by what it does, not by its layout or its neighbours', async () => {
     const digest = async (source, name = 'greeter.py', files = {}) => {
       const path = join(folder({ [name]: source, ...files }), name);
       return (await erdoProtocol({ agents: {}, dir: '', python }).stamp(path)).digest;

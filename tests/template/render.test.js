@@ -22,7 +22,9 @@ describe('erdo-proxy render', () => {
   });
 
   it('renders every string of a value, with YAML state', async () => {
-    const { stdout } = await render(['--json', '{"n": ["{{n}}"]}', '--data', 's.yaml'], { 's.yaml': '\ufeffn: 3 # three\n' });
+    const { stdout } = await render(['--json', '{"n": ["{{n}}"]}', '--data', 's.yaml'], {
+      's.yaml': '\ufeffn: 3 # three\n',
+    });
     expect(JSON.parse(stdout)).toEqual({ n: [3] });
   });
 
