@@ -69,6 +69,12 @@ test('verify reports every broken file, and the secrets in it', async () => {
   expect(result.stdout).not.toContain(TOKEN.slice(0, 12));
 });
 
+test('a secret in a trailing comment is reported once', async () => {
+  const cwd = folder({ 'cassettes/a.yaml': cassette({ key: SECRET, prompt: `hello # was ${SECRET}` }) });
+  const found = places(await erdo(['verify', '--format', 'json'], { cwd }));
+  expect(found).toEqual(['cassettes/a.yaml:9 secret', 'cassettes/a.yaml:11 secret']);
+});
+
 test('a path that does not exist is wrong usage', async () => {
   const { status, stderr } = await erdo(['verify', 'nowhere'], { cwd: folder() });
   expect([status, stderr]).toEqual([2, expect.stringContaining('nowhere: cannot read this')]);

@@ -77,7 +77,9 @@ const range = (first: number, end: number): number[] => Array.from({ length: end
 /** One cassette's findings. */
 class Inspection {
   readonly findings: Finding[] = [];
+  /** The file's lines without their comments, and the comments alone. */
   private readonly lines: string[];
+  private readonly commentLines: string[] = [];
   private readonly reported = new Set<string>();
 
   constructor(
@@ -86,6 +88,10 @@ class Inspection {
     private readonly opened: Opened,
   ) {
     this.lines = opened.text.split('\n');
+    for (const { line, text } of opened.comments ?? []) {
+      this.commentLines[line - 1] = text;
+      this.lines[line - 1] = this.lines[line - 1]?.replace(text, '') ?? '';
+    }
   }
 
   errors(): void {
@@ -114,7 +120,7 @@ class Inspection {
       comments ? withCleanComments(text, comments, scanner) : scanner.text(text),
     );
     const numbers = comments?.map(({ line }) => line) ?? range(1, this.lines.length + 1);
-    this.secrets(secrets, numbers, comments ? 'a comment' : 'this file');
+    this.secrets(secrets, numbers, comments ? 'a comment' : 'this file', comments && this.commentLines);
   }
 
   /** The side files that no interaction brought in. */
@@ -130,12 +136,12 @@ class Inspection {
     }
   }
 
-  private secrets(secrets: readonly Secret[], numbers: readonly number[], holder: string): void {
+  private secrets(secrets: readonly Secret[], numbers: readonly number[], holder: string, lines = this.lines): void {
     const distinct = new Map(secrets.toReversed().map((secret) => [secret.value, secret]));
     const continues = numbers.some((number) => this.lines[number - 1]?.includes('continues: '));
     for (const secret of distinct.values()) {
       if (isDummy(secret.value)) continue;
-      const shown = linesShowing(secret, this.lines, numbers);
+      const shown = linesShowing(secret, lines, numbers);
       const finding = { file: this.file, rule: 'secret', message: `${holder} holds ${secret.kind}` } as const;
       for (const line of shown) this.add({ ...finding, line });
       // Each turn of a conversation inherits the secrets of the turn that it continues.
