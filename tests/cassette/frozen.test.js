@@ -6,6 +6,7 @@ import { encodeCassette } from '../../src/cassette/encode.ts';
 import { parseFast } from '../../src/cassette/yaml/fast.ts';
 import { bodyPieces } from '../../src/exchange/body.ts';
 import { toPlain } from '../../src/json/value.ts';
+import { readAnswer } from '../../src/llm/read.ts';
 
 const fixture = (name) => readFileSync(new URL(`../fixtures/cassettes/${name}`, import.meta.url));
 const source = { file: 'format-1.yaml', readSideFile: (name) => fixture(`format-1.files/${name}`) };
@@ -108,4 +109,22 @@ test('both readers take the sample, and writing it back changes nothing', () => 
   expect(decodeCassette(`${text}...\n`, source)).toEqual(cassette);
   const written = encodeCassette(cassette, { text, ...source });
   expect([written.text, written.sideFiles.size]).toEqual([text, 2]);
+});
+
+test('the examples in the manual replay as it says', () => {
+  const manual = readFileSync(new URL('../../docs/cassettes.md', import.meta.url), 'utf8');
+  const [whole, stream] = [...manual.matchAll(/```yaml\n([^`]*)```/g)].map((match) => match[1]);
+  const other = whole.slice(0, whole.indexOf('      answer:')) + stream.replace(/^(?=.)/gm, '      ');
+  const [turn, pinged] = [whole, other].map((example) => decodeCassette(example, source).interactions[1]);
+  expect(readAnswer(turn.response).text).toBe('No, not yet.');
+  expect(toPlain(turn.request.body.value).messages).toHaveLength(4);
+  expect(pieces(pinged).map((event) => /"(?:text|type)": ?"(.*?)"/.exec(event)[1])).toEqual([
+    'ping',
+    'No',
+    ',',
+    'ping',
+    ' not',
+    ' yet',
+    '.',
+  ]);
 });
