@@ -1,10 +1,10 @@
-import { fromPlain, type Json, type JsonObject, type Plain } from '../json/value.js';
-import type { Condition, Test, TestName } from '../manifest/condition.js';
+import { holds as testHolds } from '../check/paths/witnesses.js';
+import { fromPlain, type Json, type JsonObject, type Plain, toPlain } from '../json/value.js';
+import type { Condition, Test } from '../manifest/condition.js';
 import type { Step } from '../manifest/model.js';
 import { toText } from '../template/format.js';
-import { parseFloatText } from '../template/literals.js';
 import { isTemplate } from '../template/parse.js';
-import { asJson, isTrue, lookUp } from '../template/value.js';
+import { asJson, lookUp } from '../template/value.js';
 import { Halt, type Result } from './result.js';
 import type { State } from './state.js';
 
@@ -16,29 +16,14 @@ export interface Situation {
   result?: Result;
 }
 
-const numberOf = (value: Json): number => parseFloatText(toText(value).trim()) ?? Number.NaN;
-const textOf = (value: Json): string => (typeof value === 'number' ? String(value) : toText(value));
-/** A template in Go's route gives text, so `false` and `[]` arrive spelt out. */
-const isTruthy = (value: Json): boolean => isTrue(value) && !['false', '[]', 'map[]'].includes(toText(value));
-
-const TESTS: Record<TestName, (subject: Json, value: Json) => boolean> = {
-  GreaterThan: (subject, value) => numberOf(subject) > numberOf(value),
-  LessThan: (subject, value) => numberOf(subject) < numberOf(value),
-  TextEquals: (subject, value) => textOf(subject) === textOf(value),
-  TextContains: (subject, value) => textOf(subject).includes(textOf(value)),
-  TextStartsWith: (subject, value) => textOf(subject).startsWith(textOf(value)),
-  TextEndsWith: (subject, value) => textOf(subject).endsWith(textOf(value)),
-  IsTruthy: isTruthy,
-  IsFalsey: (subject) => !isTruthy(subject),
-  IsAny: (subject, value) =>
-    [value]
-      .flat()
-      .some((choice) =>
-        choice === null || subject === null ? choice === subject : textOf(choice) === textOf(subject),
-      ),
-  IsNull: (subject) => subject === null,
-  EarlierThan: (subject, value) => Date.parse(toText(subject)) < Date.parse(toText(value)),
-};
+/** The checker's meaning of each test, so that a simulation keeps to the paths that it lists. */
+function passes(test: Test, subject: Json, value: Json): boolean {
+  if (test.test === 'EarlierThan') return Date.parse(toText(subject)) < Date.parse(toText(value));
+  const text = Array.isArray(subject) || subject instanceof Map ? toText(subject) : toPlain(subject);
+  // An empty list or object is falsey, also when a template has spelt it out.
+  const isEmpty = /^Is(Truthy|Falsey)$/.test(test.test) && (text === '[]' || text === 'map[]');
+  return testHolds({ ...test, value: toPlain(value) }, isEmpty ? '' : text);
+}
 
 /** A value that is missing counts as null, so that a test of it is false and the next handler is tried. */
 function operand(written: Plain, { step, state, locals }: Situation): Json {
@@ -70,7 +55,7 @@ export function holds(condition: Condition, situation: Situation): boolean {
     case 'error':
       return result?.status === 'error' && (condition.error === undefined || condition.error === result.error);
     case 'test':
-      return TESTS[condition.test](subjectOf(condition, situation), operand(condition.value, situation));
+      return passes(condition, subjectOf(condition, situation), operand(condition.value, situation));
     case 'unknown':
       // An error is formatted when it has a message for the user.
       if (condition.type === 'IsFormattedError') return Boolean(result?.message);

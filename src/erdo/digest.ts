@@ -6,12 +6,7 @@ import { fromPlain, type Plain } from '../json/value.js';
 import type { Condition } from '../manifest/condition.js';
 import { type Agent, isObject, type PlainObject, type Step } from '../manifest/model.js';
 import type { Library } from './library.js';
-
-/** What a cassette remembers of the definition that it was recorded with. */
-export interface AgentStamp {
-  name: string;
-  digest: string;
-}
+import { type AgentStamp, joinStamps } from './stamp.js';
 
 const STATUS_TEXT = /^(running|finished)_?(status|message)/i;
 /** A step's other fields that change what it sends or shows, with the value that leaving one out means. */
@@ -85,9 +80,10 @@ export function agentDigest(agent: Agent): string {
 export async function agentStamp(path: string, library: Library): Promise<AgentStamp> {
   const agents = await library.agentsAt(path);
   if (agents.length === 0) return { name: basename(path), digest: digestOf(library.textsAt(path)) };
-  const digests = (await library.withCallees(agents)).map(
-    (agent) => `${agent.key ?? agent.name} ${agentDigest(agent)}`,
-  );
-  const names = agents.map((agent) => agent.key ?? agent.name).sort();
-  return { name: names.join(', '), digest: digestOf(digests.sort()) };
+  const stamps: AgentStamp[] = [];
+  for (const agent of agents) {
+    const reached = await library.withCallees(agent, agents);
+    stamps.push({ name: agent.key ?? agent.name, digest: digestOf(reached.map(agentDigest)) });
+  }
+  return joinStamps(stamps);
 }

@@ -119,13 +119,13 @@ export class Library {
     return undefined;
   }
 
-  /** These agents and every one that they invoke, directly or not, as far as its definition is at hand. */
-  async withCallees(agents: readonly Agent[]): Promise<Agent[]> {
-    const reached = [...agents];
+  /** This agent and every one that it invokes, directly or not, as far as its definition is at hand. */
+  async withCallees(first: Agent, neighbours: readonly Agent[]): Promise<Agent[]> {
+    const reached = [first];
     const sought = new Set<string>();
     for (const agent of reached) {
       for (const name of calleeNames(agent)) {
-        const callee = sought.has(name) ? undefined : await this.find(name, reached);
+        const callee = sought.has(name) ? undefined : (findAgent(neighbours, name) ?? (await this.find(name, reached)));
         sought.add(name);
         if (callee && !reached.includes(callee)) reached.push(callee);
       }

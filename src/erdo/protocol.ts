@@ -1,3 +1,4 @@
+import type { Cassette } from '../cassette/types.js';
 import { headerValue } from '../exchange/headers.js';
 import type { Request } from '../exchange/types.js';
 import { InputError, messageOf } from '../input/error.js';
@@ -6,8 +7,8 @@ import { fromPlain, type Json, type JsonObject } from '../json/value.js';
 import { writeJson } from '../json/write.js';
 import { MODES } from '../runs/options.js';
 import type { Handling, Protocol } from '../runs/protocol.js';
-import type { AgentStamp } from './digest.js';
 import type { Definitions, Library } from './library.js';
+import { type AgentStamp, agreeOn } from './stamp.js';
 import type { Trace } from './trace.js';
 
 const INVOKE = /\/bots\/([^/?]+)\/invoke(-from-thread)?(?:\?|$)/;
@@ -48,6 +49,12 @@ class ErdoProtocol implements Protocol {
   async stamp(path: string): Promise<AgentStamp> {
     const { agentStamp } = await import('./digest.js');
     return agentStamp(path, await this.#definitions());
+  }
+
+  /** Whether the cassette still holds although the definition changed, because it invokes only agents that did not. */
+  survives({ agent: before, interactions }: Cassette, now: AgentStamp): boolean {
+    const keys = interactions.flatMap(({ request }) => INVOKE.exec(request.url)?.[1] ?? []).map(decoded);
+    return before !== undefined && keys.length > 0 && agreeOn(keys, before, now);
   }
 
   handles(method: string, url: string): boolean {

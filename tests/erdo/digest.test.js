@@ -4,7 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
 import { erdoProtocol } from '../../src/erdo/protocol.js';
 import { folder } from '../support/cli.js';
-import { ask, echo, handled, is, manifest, on, project, step } from './agents.js';
+import { ask, echo, handled, invokeRequest, is, manifest, on, project, step } from './agents.js';
 
 const definition = () => ({
   ...manifest('main', [
@@ -94,6 +94,22 @@ describe("an agent's stamp", () => {
       ...(await stampAfter(asIs)),
       name: 'main',
     });
+  });
+
+  it('outdates only the cassettes that invoke a changed agent, when one file holds several', async () => {
+    const caller = manifest('caller', [step('sub', 'bot.invoke', { bot_key: 'b' })]);
+    const team = (prompt) =>
+      JSON.stringify([manifest('a', [ask('x', 'A')]), manifest('b', [ask('x', prompt)]), caller]);
+    const [agent, now] = [
+      await stampOf({ 't.json': team('B') }, 't.json'),
+      await stampOf({ 't.json': team('C') }, 't.json'),
+    ];
+    const survives = (keys) =>
+      erdoProtocol({ agents: {}, dir: '' }).survives(
+        { agent, interactions: keys.map((key) => ({ request: invokeRequest(key, {}) })) },
+        now,
+      );
+    expect([['a'], ['b'], ['a', 'b'], ['caller'], ['unknown'], []].filter(survives)).toEqual([['a']]);
   });
 
   it('follows an edit made while the proxy is up', async () => {

@@ -66,6 +66,19 @@ describe('hydrating', () => {
   });
 });
 
+describe('the traps in the manual', () => {
+  const manual = readFileSync(new URL('../../docs/templates.md', import.meta.url), 'utf8');
+  const table = manual.slice(manual.indexOf('## Traps'), manual.indexOf('## Functions'));
+  const rows = [...table.matchAll(/^\| `(.+?)` \| (.+) \| `(.+)` \|$/gm)].map((row) => row.slice(1));
+  const state = { name: 'Mira', qty: 3, tags: ['red', 'blue'] };
+
+  it.each(rows)('%s gives %s, and %s works', (trap, gives, remedy) => {
+    const { error, missing, output } = render(trap, state);
+    expect(gives).toContain(error ? `${error.kind} error` : (missing[0] ?? String(output)));
+    expect(render(remedy, state)).toMatchObject({ missing: [], output: expect.anything() });
+  });
+});
+
 describe('hostile templates', () => {
   it.each([
     ['an endless loop', '{{range 9000000000000}}{{end}}', 'too much work'],
