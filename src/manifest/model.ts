@@ -80,7 +80,8 @@ export interface Handler {
 
 /** A fault that shows only while loading, because the manifest holds no trace of it. */
 export interface LoadFault {
-  kind: 'missing-file' | 'dropped-parameter';
+  /** The SDK drops a keyword that an action (`parameter`) or a step (`option`) does not have. */
+  kind: 'missing-file' | 'dropped-parameter' | 'dropped-option';
   /** The file or the parameter. */
   name: string;
   /** What exists in its place. */

@@ -24,9 +24,11 @@ export const unknownParameter: Rule = {
       }
     }
     for (const { kind, name, alternatives, step: path, position } of agent.faults) {
-      if (kind !== 'dropped-parameter') continue;
+      // Erdo's documentation gives steps many options that the SDK ignores, so only a slip is reported.
+      if (kind === 'missing-file' || (kind === 'dropped-option' && !closest(name, alternatives))) continue;
       const step = stepAt(path);
-      const problem = `${step?.action} has no parameter "${name}", so the SDK drops it without a word.`;
+      const lacks = kind === 'dropped-option' ? 'A step has no option' : `${step?.action} has no parameter`;
+      const problem = `${lacks} "${name}", so the SDK drops it without a word.`;
       yield { ...report(problem, name, alternatives), step, at: position };
     }
   },

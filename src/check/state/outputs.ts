@@ -29,12 +29,10 @@ function workOut({ action, parameters }: Step): Shape {
     return { type: 'object', fields: new Map(parameters.required_keys.map((key) => [String(key), ANY])) };
   }
   if (action !== 'llm.message' || !parameters.response_format) return declared;
-  const schema = shapeOfSchema(responseSchema(parameters.response_format));
-  return {
-    type: 'object',
-    closed: schema.closed,
-    fields: new Map([...(declared.fields ?? []), ...(schema.fields ?? [])]),
-  };
+  const { closed, fields = [] } = shapeOfSchema(responseSchema(parameters.response_format));
+  // Only the schema's `required` is firm enough to warn about.
+  const standard = [...(declared.fields ?? [])].map(([name, field]) => [name, { ...field, optional: false }] as const);
+  return { type: 'object', closed, fields: new Map<string, Shape>([...standard, ...fields]) };
 }
 
 const known = new WeakMap<Step, Shape>();

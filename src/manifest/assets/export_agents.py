@@ -222,12 +222,12 @@ def step_spans(step: Any, home: Site) -> Iterator[tuple[str, Json]]:
 
 
 def step_faults(step: Any, folder: Path, home: Site) -> Iterator[Json]:
-    action = action_of(step)
-    site = site_of(action, home)
-    for name in made[id(action)].dropped if id(action) in made else []:
-        if name != "step_metadata":
-            known = [field for field in field_names(action) if field not in ("name", "step_metadata")]
-            yield {"kind": "dropped-parameter", "name": name, "alternatives": known, "span": span(site)}
+    site = site_of(action_of(step), home)
+    for kind, value in (("dropped-parameter", action_of(step)), ("dropped-option", step)):
+        known = [field for field in field_names(value) if field not in ("name", "step_metadata")]
+        for name in made[id(value)].dropped if id(value) in made else []:
+            if name != "step_metadata":
+                yield {"kind": kind, "name": name, "alternatives": known, "span": span(site_of(value, site))}
     for file in code_files(step):
         if not (folder / file.filename).is_file():
             others = neighbours(folder / file.filename, file.filename)
@@ -278,7 +278,12 @@ def read_agents(erdo: Any, extractor: Any) -> str:
 def describe(error: BaseException) -> Json:
     failure: Json = {"failure": "exception", "message": f"{type(error).__name__}: {error}"}
     if isinstance(error, SyntaxError) and error.filename and is_users(error.filename):
-        return {**failure, "message": f"{type(error).__name__}: {error.msg}", "file": error.filename, "line": error.lineno}
+        return {
+            **failure,
+            "message": f"{type(error).__name__}: {error.msg}",
+            "file": error.filename,
+            "line": error.lineno,
+        }
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if is_users(frame.filename)]
     return {**failure, "file": frames[-1].filename, "line": frames[-1].lineno} if frames else failure
 
