@@ -8,7 +8,8 @@ export type Verdict = (typeof VERDICTS)[number];
 
 /** A call of the baseline replay. */
 export interface ChaosCall {
-  /** Its place in the run, from 1. */
+  cassette: string;
+  /** Its place among the cassette's calls, from 1. */
   position: number;
   method: string;
   url: string;
@@ -18,13 +19,12 @@ export interface ChaosCall {
 
 /** One replay with one fault on one call. */
 export interface Trial {
-  call: number;
+  call: ChaosCall;
   fault: string;
   verdict: Verdict;
-  /** Null when a signal ended the command. */
-  exitCode: number | null;
+  exitCode: number;
   durationMs: number;
-  /** The first miss, or the end of what the command printed, sanitised. Absent when it recovered. */
+  /** The first miss, or the end of what the command printed, sanitised. */
   detail?: string;
 }
 
@@ -33,9 +33,7 @@ export interface ChaosReport {
   version: 1;
   outcome: 'passed' | 'failed';
   timeoutSeconds: number;
-  faults: string[];
   counts: Record<Verdict, number>;
-  calls: ChaosCall[];
   /** A fault that does not apply to a call has no trial. */
   trials: Trial[];
 }
@@ -54,7 +52,7 @@ export const verdictLabel = (verdict: Verdict): string => LOOKS[verdict].label;
 
 /** The line that most likely says why: a stack trace ends with its error in Python, and starts with it in Node. */
 function reasonOf({ verdict, detail = '' }: Trial): string {
-  if (verdict === 'recovered' || verdict === 'hung') return '';
+  if (verdict === 'hung') return '';
   const lines = detail.split('\n').filter((line) => line.trim());
   const errors = lines.filter((line) => /^(E +)?[\w.]*(Error|Exception)\b.*:|^panic:/.test(line.slice(0, 200)));
   const reason = printable((verdict === 'failed' ? (errors.at(-1) ?? lines.at(-1)) : lines[0])?.trim() ?? '');
@@ -62,21 +60,22 @@ function reasonOf({ verdict, detail = '' }: Trial): string {
 }
 
 /** One row per trial under a heading per call, which stays readable however many faults there are. */
-export function formatChaos({ calls, trials, counts, faults }: ChaosReport): string {
-  const faultWidth = Math.max(...faults.map((fault) => fault.length));
-  const verdictWidth = Math.max(...trials.map(({ verdict }) => verdictLabel(verdict).length));
-  const row = (trial: Trial): string => {
+export function formatChaos({ trials, counts }: ChaosReport): string {
+  const faultWidth = Math.max(...new Set(trials.map(({ fault }) => fault.length)));
+  const verdictWidth = Math.max(...new Set(trials.map(({ verdict }) => verdictLabel(verdict).length)));
+  const severalCassettes = new Set(trials.map(({ call }) => call.cassette)).size > 1;
+  const heading = ({ cassette, position, method, url, id }: ChaosCall): string =>
+    printable(`Call ${position}${severalCassettes ? ` of ${cassette}` : ''}: ${method} ${url}${id ? ` (${id})` : ''}`);
+  const lines = trials.flatMap((trial, index) => {
     const { label, paint } = LOOKS[trial.verdict];
     const gap = ' '.repeat(verdictWidth - label.length);
-    return `  ${trial.fault.padEnd(faultWidth)}  ${paint(label)}${gap}  ${reasonOf(trial)}`.trimEnd();
-  };
-  const sections = calls.flatMap(({ position, method, url, id }) => {
-    const rows = trials.filter((trial) => trial.call === position).map(row);
-    const heading = pc.bold(printable(`Call ${position}: ${method} ${url}${id ? ` (${id})` : ''}`));
-    return rows.length > 0 ? [heading, ...rows, ''] : [];
+    const row = `  ${trial.fault.padEnd(faultWidth)}  ${paint(label)}${gap}  ${reasonOf(trial)}`.trimEnd();
+    const before = trials[index - 1];
+    if (before && heading(before.call) === heading(trial.call)) return [row];
+    return [...(before ? [''] : []), pc.bold(heading(trial.call)), row];
   });
-  const totals = VERDICTS.filter((verdict) => counts[verdict] > 0).map(
-    (verdict) => `${counts[verdict]} ${verdictLabel(verdict)}`,
+  const totals = VERDICTS.flatMap((verdict) =>
+    counts[verdict] > 0 ? `${counts[verdict]} ${verdictLabel(verdict)}` : [],
   );
-  return `${[...sections, `${counted(trials.length, 'replay')}: ${totals.join(', ')}`].join('\n')}\n`;
+  return `${lines.join('\n')}\n\n${counted(trials.length, 'replay')}: ${totals.join(', ')}\n`;
 }

@@ -1,0 +1,41 @@
+import type { Report } from '../../runs/outcome.js';
+import { type Captured, runCaptured } from '../../session/process-tree.js';
+import { startSession } from '../../session/session.js';
+import type { Settings } from '../../settings/table.js';
+import type { Injection } from './plan.js';
+
+const SHOWN_LINES = 40;
+
+/** The command under test and how to run it. */
+export interface Subject {
+  argv: readonly string[];
+  settings: Settings;
+  /** The command that records with `flags` added, for the advice in a miss. */
+  command(flags: readonly string[]): string;
+  signal: AbortSignal;
+}
+
+/** `output` is sanitised, and only its end. */
+export type Replay = Captured & { report: Report };
+
+/** Runs the command once behind a proxy of its own, which cannot go upstream or write. */
+export async function replay(subject: Subject, timeoutMs: number, injection?: Injection): Promise<Replay> {
+  const { argv, settings, command, signal } = subject;
+  const mode = settings.mode === 'manual' ? 'manual' : 'replay';
+  const fault = injection ? [`${injection.fault}@${injection.target.position}`] : [];
+  const session = await startSession(
+    { ...settings, mode, offline: true, refresh: false, prune: false, reverse: [], fault },
+    { log: () => {}, command },
+  );
+  try {
+    const main = await session.registry.start();
+    session.registry.fallback = main.options.id;
+    const env = { ...process.env, ...session.environment(main) };
+    const ended = await runCaptured(argv, { env, timeoutMs, signal });
+    const output = main.parts.redactor.text(ended.output).trimEnd().split('\n').slice(-SHOWN_LINES).join('\n');
+    return { ...ended, output, report: await session.close(ended.exitCode) };
+  } catch (error) {
+    await session.close(1);
+    throw error;
+  }
+}

@@ -1,0 +1,41 @@
+import { counted } from '../../input/text.js';
+import type { Trial } from '../../report/chaos.js';
+import type { Report } from '../../runs/outcome.js';
+import { countedCalls, type Injection } from './plan.js';
+import type { Replay } from './replay.js';
+
+type Finding = Pick<Trial, 'verdict' | 'detail'>;
+
+/** Calls that got their whole answer. */
+function answered({ runs }: Report): number {
+  return runs.flatMap(countedCalls).filter(({ fault }) => fault === undefined || fault.startsWith('delay')).length;
+}
+
+/** How a replay ended, whatever was injected. */
+export function endingOf({ timedOut, report, output }: Replay): Finding {
+  if (timedOut) return { verdict: 'hung', detail: output };
+  const [miss] = report.runs.flatMap(({ misses }) => misses);
+  if (miss) return { verdict: 'left-recording', detail: miss.message };
+  if (report.outcome === 'passed') return { verdict: 'recovered' };
+  const [error] = [...(report.errors ?? []), ...report.runs.flatMap(({ errors }) => errors)];
+  return { verdict: 'failed', detail: error ?? output };
+}
+
+/** Undefined when the reply turned out to have nothing for the fault to damage. */
+export function judge({ target, fault }: Injection, replay: Replay, baseline: Replay): Finding | undefined {
+  const calls = replay.report.runs
+    .filter(({ cassette }) => cassette === target.cassette)
+    .flatMap((run) => countedCalls(run)[target.position - 1] ?? []);
+  const reached = calls.filter(({ method, url }) => method === target.method && url === target.url);
+  const ending = endingOf(replay);
+  if (!reached.some((call) => call.fault === fault)) {
+    if (reached.length > 0 && ending.verdict === 'recovered') return undefined;
+    const [other] = calls.filter((call) => !reached.includes(call));
+    const detail = other ? `this time the call was ${other.method} ${other.url}` : 'the command ended before the fault';
+    return { verdict: 'not-reached', detail };
+  }
+  // A command that swallows the error also exits 0, and its user should see the difference.
+  const skipped = answered(baseline.report) - answered(replay.report);
+  if (ending.verdict !== 'recovered' || skipped <= 0) return ending;
+  return { ...ending, detail: `went without ${counted(skipped, 'answer')}` };
+}

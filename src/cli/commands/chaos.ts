@@ -1,0 +1,117 @@
+import { availableParallelism, constants } from 'node:os';
+import { type Command, InvalidArgumentError } from 'commander';
+import { InputError } from '../../input/error.js';
+import { shellWord } from '../../input/text.js';
+import { FAULT_NAMES } from '../../mocks/fault-spec.js';
+import { FaultPlan } from '../../mocks/faults.js';
+import { formatChaos, VERDICTS, type Verdict } from '../../report/chaos.js';
+import { interruption } from '../../session/process-tree.js';
+import type { SettingName } from '../../settings/table.js';
+import { runExperiment } from '../chaos/experiment.js';
+import { formatOption, settingsOf, withExamples, withSettings } from '../options.js';
+import { say } from '../output.js';
+
+/** The settings that bear on an offline replay. */
+const SETTINGS: SettingName[] = [
+  'dir',
+  'cassette',
+  'mode',
+  'mocks',
+  'allowRepeats',
+  'pace',
+  'mask',
+  'matchHeaders',
+  'passthrough',
+  'ignore',
+  'agent',
+  'python',
+  'maxRequests',
+  'maxTokens',
+  'envFile',
+  'caDir',
+];
+
+const ACCEPTABLE = VERDICTS.filter((verdict) => verdict !== 'recovered');
+
+interface Options {
+  fault?: string[];
+  accept?: Verdict[];
+  jobs?: number;
+  timeout?: number;
+  format: string;
+}
+
+const listed = (text: string, earlier: string[] = []): string[] => [
+  ...earlier,
+  ...text.split(',').map((item) => item.trim()),
+];
+
+function verdicts(text: string, earlier?: string[]): string[] {
+  const names = listed(text, earlier);
+  if (names.every((name) => ACCEPTABLE.some((verdict) => verdict === name))) return names;
+  throw new InvalidArgumentError(`Use any of: ${ACCEPTABLE.join(', ')}.`);
+}
+
+function wholeNumber(text: string): number {
+  if (/^[1-9]\d{0,5}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Give a whole number from 1 to 999999.');
+}
+
+/** The `run` command that records what this one replays. */
+function recordingCommand(command: Command, argv: string[], flags: readonly string[]): string {
+  const given = command.options.flatMap((option) => {
+    const name = option.attributeName();
+    const value: unknown = command.getOptionValue(name);
+    if (value === undefined || ![...SETTINGS, 'config'].includes(name)) return [];
+    return value === true ? [option.long ?? ''] : [option.long ?? '', String(value)];
+  });
+  return ['erdo-proxy', 'run', ...(flags.length > 0 ? flags : ['--no-offline']), ...given, '--', ...argv]
+    .map(shellWord)
+    .join(' ');
+}
+
+async function chaos(argv: string[], options: Options, command: Command): Promise<void> {
+  const faults = options.fault ?? FAULT_NAMES;
+  // A mistyped fault is an error now, not after the baseline.
+  new FaultPlan(faults);
+  const settings = await settingsOf(command);
+  if (command.getOptionValue('mode') === 'live') throw new InputError('chaos never goes upstream. Drop --mode live.');
+  const signal = interruption();
+  const report = await runExperiment(
+    { argv, settings, signal, command: (flags) => recordingCommand(command, argv, flags) },
+    {
+      faults,
+      jobs: options.jobs ?? availableParallelism(),
+      timeoutSeconds: options.timeout,
+      accepted: options.accept ?? [],
+      progress: say,
+    },
+  );
+  if (!report) {
+    process.exitCode = 128 + constants.signals[signal.reason as NodeJS.Signals];
+    return;
+  }
+  process.stdout.write(options.format === 'json' ? `${JSON.stringify(report, null, 2)}\n` : formatChaos(report));
+  if (report.outcome === 'failed') process.exitCode = 1;
+}
+
+export function register(program: Command): void {
+  const command = program
+    .command('chaos')
+    .description('replay a command offline once per recorded call and fault, and show how it coped')
+    .usage('[options] -- CMD...')
+    .argument('<cmd...>', 'the command and its arguments')
+    .passThroughOptions()
+    .option('--fault <faults>', `the faults to try; 429@2 picks a call (default: ${FAULT_NAMES.join(', ')})`, listed)
+    .option('--accept <verdicts>', `exit 0 despite these: ${ACCEPTABLE.join(', ')}`, verdicts)
+    .option('-j, --jobs <n>', 'replays at a time (default: one per core)', wholeNumber)
+    .option('--timeout <seconds>', 'when a replay counts as hung (default: 3 times the baseline, plus 10)', wholeNumber)
+    .addOption(formatOption('text', 'json'))
+    .action(chaos);
+  withSettings(command, SETTINGS);
+  withExamples(
+    command,
+    'erdo-proxy chaos --cassette billing -- python agent.py',
+    'erdo-proxy chaos --fault 429,cut@2 --accept failed -- node agent.js',
+  );
+}
