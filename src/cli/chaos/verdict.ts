@@ -30,9 +30,9 @@ export function judge({ target, fault }: Injection, replay: Replay, baseline: Re
   const ending = endingOf(replay);
   if (!reached.some((call) => call.fault === fault)) {
     if (reached.length > 0 && ending.verdict === 'recovered') return undefined;
-    const [other] = calls.filter((call) => !reached.includes(call));
-    const detail = other ? `this time the call was ${other.method} ${other.url}` : 'the command ended before the fault';
-    return { verdict: 'not-reached', detail };
+    const other = calls.find((call) => !reached.includes(call));
+    const instead = other && `this time the call was ${other.method} ${other.url}`;
+    return { verdict: 'not-reached', detail: instead ?? 'the command went differently before any fault was injected' };
   }
   // A command that swallows the error also exits 0, and its user should see the difference.
   const skipped = answered(baseline.report) - answered(replay.report);
