@@ -23,7 +23,7 @@ function section({ name, cassette }: NamedCassette, index: number): { link: Cont
   const agent = cassette.agent && html`<span class="tag">agent ${cassette.agent.name}</span>`;
   const items = nesting.top.map((one) => (one[0].prompt ? timeline.conversation(one) : requestRow(one[0])));
   return {
-    link: html`<a href="#cassette-${index}"><span>${name}</span><small>${total.calls}</small></a>`,
+    link: html`<a href="#cassette-${index}" title="${name}"><span><bdi>${name}</bdi></span><small>${total.calls}</small></a>`,
     content: html`<section id="cassette-${index}"><header><h2>${name}</h2>${agent}<span class="facts">${facts(total)}</span></header>
 ${items.length > 0 ? items : html`<p class="facts">This cassette is empty.</p>`}</section>`,
   };
