@@ -1,15 +1,11 @@
-// Each kind of body, to and from the keys that hold it in a request, a response or a part of an upload.
-import { asBuffer } from '../exchange/bytes.js';
+// Reads a body from the key that holds it in a request, a response or a part of an upload.
 import { type BinaryBody, type Body, EMPTY_BODY, type Part, type TextBody } from '../exchange/types.js';
-import type { Json } from '../json/value.js';
 import { JSON_STYLE } from '../json/write.js';
-import { type Field, mappingOf } from './field.js';
-import { readPairs, writeHeaders, writePairs } from './pairs.js';
-import type { SideFileReader, SideFileWriter } from './side-files.js';
-import { listEvents } from './stream/fold.js';
+import type { Field } from './field.js';
+import { readPairs } from './pairs.js';
+import type { SideFileReader } from './side-files.js';
 import { STREAM_KINDS, STREAM_OPTIONS } from './stream/unfold.js';
 
-const LONGEST_INLINE_BYTES = 256;
 const BYTES = ['text', 'base64', 'file'];
 const PART_LABELS = ['name', 'filename', 'type'] as const;
 const KINDS = new Set([...BYTES, 'json', 'form', 'multipart', ...STREAM_KINDS]);
@@ -51,29 +47,4 @@ export function readBody(message: Field, key: string | undefined, files: SideFil
   const [value, style] = [field.value ?? null, message.get('style')];
   if (!style.given) return { kind: 'json', value };
   return { kind: 'json', value, style: style.matching(JSON_STYLE, 'a layout such as compact, spaced or indent-2') };
-}
-
-function writePart({ name, filename, type, headers, body }: Part, files: SideFileWriter): Json {
-  return mappingOf({ name, filename, type, headers: writeHeaders(headers), ...writeBody(body, files) });
-}
-
-/** Streams are written event by event here; `foldStream` can do better when it is given the whole reply. */
-export function writeBody(body: Body, files: SideFileWriter): Record<string, Json | undefined> {
-  switch (body.kind) {
-    case 'empty':
-      return {};
-    case 'json':
-      return { style: body.style, json: body.value };
-    case 'text':
-      return { text: body.text };
-    case 'binary':
-      if (body.bytes.length > LONGEST_INLINE_BYTES) return { file: files.add(body.bytes) };
-      return { base64: asBuffer(body.bytes).toString('base64') };
-    case 'form':
-      return { form: writePairs(body.fields) };
-    case 'multipart':
-      return { multipart: body.parts.map((part) => writePart(part, files)) };
-    default:
-      return listEvents(body);
-  }
 }

@@ -39,7 +39,7 @@ function checkVersion(root: Field): void {
     );
   }
   root.mapping(['version', 'agent', 'interactions']);
-  field.choice(FORMAT_VERSION);
+  field.integer(FORMAT_VERSION, FORMAT_VERSION, `the number ${FORMAT_VERSION}`);
 }
 
 class CassetteReader {

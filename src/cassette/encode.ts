@@ -6,7 +6,7 @@ import { mappingOf } from './field.js';
 import { IdMaker } from './ids.js';
 import { ITEM_MARGIN, PreviousFile } from './previous.js';
 import { sameInteraction } from './same.js';
-import { SideFileWriter } from './side-files.js';
+import { SideFileWriter } from './side-writer.js';
 import type { Cassette, Interaction } from './types.js';
 import { writeContinuation, writeReply, writeRequest } from './write.js';
 import { emitYaml } from './yaml/emit.js';

@@ -85,7 +85,7 @@ export class Field {
   }
 
   integer(min: number, max: number, what: string): number {
-    const { value } = this;
+    const value = typeof this.value === 'string' && /^\d+$/.test(this.value) ? Number(this.value) : this.value;
     return typeof value === 'number' && Number.isInteger(value) && value >= min && value <= max
       ? value
       : this.expected(what);

@@ -1,13 +1,41 @@
 // One interaction as the mapping that a cassette holds.
-import type { Reply, Request } from '../exchange/types.js';
-import type { JsonObject } from '../json/value.js';
-import { writeBody } from './body.js';
+
+import { asBuffer } from '../exchange/bytes.js';
+import type { Body, Part, Reply, Request } from '../exchange/types.js';
+import type { Json, JsonObject } from '../json/value.js';
 import type { Continuation } from './continuation/history.js';
 import { mappingOf } from './field.js';
 import { writeHeaders, writePairs } from './pairs.js';
 import { samePairs } from './same.js';
-import type { SideFileWriter } from './side-files.js';
-import { foldStream } from './stream/fold.js';
+import type { SideFileWriter } from './side-writer.js';
+import { foldStream, listEvents } from './stream/fold.js';
+
+const LONGEST_INLINE_BYTES = 256;
+
+function writePart({ name, filename, type, headers, body }: Part, files: SideFileWriter): Json {
+  return mappingOf({ name, filename, type, headers: writeHeaders(headers), ...writeBody(body, files) });
+}
+
+/** The keys that hold a body. A stream is listed event by event: folding it takes the whole reply. */
+function writeBody(body: Body, files: SideFileWriter): Record<string, Json | undefined> {
+  switch (body.kind) {
+    case 'empty':
+      return {};
+    case 'json':
+      return { style: body.style, json: body.value };
+    case 'text':
+      return { text: body.text };
+    case 'binary':
+      if (body.bytes.length > LONGEST_INLINE_BYTES) return { file: files.add(body.bytes) };
+      return { base64: asBuffer(body.bytes).toString('base64') };
+    case 'form':
+      return { form: writePairs(body.fields) };
+    case 'multipart':
+      return { multipart: body.parts.map((part) => writePart(part, files)) };
+    default:
+      return listEvents(body);
+  }
+}
 
 export function writeRequest({ method, url, headers, body }: Request, files: SideFileWriter): JsonObject {
   return mappingOf({ method, url, headers: writeHeaders(headers), ...writeBody(body, files), style: undefined });

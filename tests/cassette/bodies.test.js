@@ -119,3 +119,11 @@ test('returns the side files of untouched interactions and not those of removed 
   const second = write(read(first.text, first.sideFiles).slice(0, 1), first);
   expect([...second.sideFiles.values()]).toEqual([PNG]);
 });
+
+test('never replays a Git LFS pointer in place of a side file', () => {
+  const { text, sideFiles } = write([post({}, reply({ kind: 'binary', bytes: PNG }))]);
+  const pointers = new Map(
+    [...sideFiles.keys()].map((name) => [name, Buffer.from('version https://git-lfs.github.com/spec/v1\n')]),
+  );
+  expect(() => read(text, pointers)[0].response.body).toThrow(/a\.yaml:14:7: .* Run "git lfs pull"/);
+});

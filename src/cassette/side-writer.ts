@@ -1,0 +1,61 @@
+// Decides which values are too large for the cassette itself.
+import { asBuffer } from '../exchange/bytes.js';
+import { mapChildren } from '../json/path.js';
+import type { Json } from '../json/value.js';
+import { mappingOf } from './field.js';
+import { hashOf, renameKeys } from './side-files.js';
+import { oneLine } from './yaml/emit.js';
+
+const LONGEST_TEXT = 64 * 1024;
+/** An embedding of 3,072 floats in base64 still fits. */
+const LONGEST_BASE64 = 16 * 1024;
+const LONGEST_MEDIA = 1024;
+const DATA_URL = /^data:[\w.+/=;-]{0,100};base64,/;
+
+const SIGNATURES = Object.entries({
+  png: /^\x89PNG/,
+  jpg: /^\xff\xd8\xff/,
+  gif: /^GIF8[79]a/,
+  webp: /^RIFF.{4}WEBP/s,
+  wav: /^RIFF.{4}WAVE/s,
+  pdf: /^%PDF-/,
+  mp3: /^ID3/,
+  ogg: /^OggS/,
+  mp4: /^.{4}ftyp/s,
+});
+
+function mediaExtension(bytes: Uint8Array): string | undefined {
+  const start = asBuffer(bytes).toString('latin1', 0, 12);
+  return SIGNATURES.find(([, signature]) => signature.test(start))?.[0];
+}
+
+export class SideFileWriter {
+  readonly files = new Map<string, Uint8Array>();
+
+  add(bytes: Uint8Array, extension = mediaExtension(bytes) ?? 'bin'): string {
+    const name = `${hashOf(bytes)}.${extension}`;
+    this.files.set(name, bytes);
+    return name;
+  }
+
+  /** `value` with its large strings moved out. A real key `$file` gains a `$`. */
+  moveOut(value: Json): Json {
+    if (typeof value === 'string') return value.length > LONGEST_MEDIA ? this.reference(value) : value;
+    const moved = mapChildren(value, (child) => this.moveOut(child));
+    return moved instanceof Map ? renameKeys(moved, (key) => `$${key}`) : moved;
+  }
+
+  private reference(text: string): Json {
+    const prefix = DATA_URL.exec(text)?.[0];
+    const encoded = text.slice(prefix?.length);
+    const bytes = Buffer.from(encoded, 'base64');
+    const worthAFile = prefix || encoded.length > LONGEST_BASE64 || mediaExtension(bytes);
+    // A run of letters is valid base64 too, but is better kept as the text that it is.
+    const looksEncoded = prefix || (/[A-Z]/.test(encoded) && /[a-z]/.test(encoded));
+    if (worthAFile && looksEncoded && bytes.toString('base64') === encoded) {
+      return oneLine(mappingOf({ $file: this.add(bytes), as: 'base64', prefix }));
+    }
+    if (text.length <= LONGEST_TEXT || /\p{Surrogate}/u.test(text)) return text;
+    return oneLine(mappingOf({ $file: this.add(Buffer.from(text), 'txt') }));
+  }
+}
