@@ -67,6 +67,9 @@ interface Scope {
   hides: boolean;
 }
 
+/** Each reference is compared with every guard, so only the innermost are kept. */
+const MAX_GUARDS = 64;
+
 const topScope = (hides = false): Scope => ({
   dot: 'context',
   variables: new Map([['$', 'context']]),
@@ -77,8 +80,8 @@ const topScope = (hides = false): Scope => ({
 const overlaps = (a: string[], b: string[]): boolean => a.every((name, i) => i >= b.length || name === b[i]);
 const textOf = (argument: Expression | undefined): string | undefined =>
   argument?.kind === 'literal' && typeof argument.value === 'string' ? argument.value : undefined;
-const below = (origin: Origin, ...names: string[]): string[] | undefined =>
-  Array.isArray(origin) ? [...origin, ...names] : undefined;
+const below = (origin: Origin, names: string | string[]): string[] | undefined =>
+  Array.isArray(origin) ? origin.concat(names) : undefined;
 
 /** Functions whose result has the shape of the list at their first path, and those that give one element of it. */
 const SUBLISTS = ['coalescelist', 'slice', 'sliceEnd', 'sliceEndKeepFirstUserMessage', 'dedupeBy', 'filter'];
@@ -143,7 +146,7 @@ class Analyser {
     const origin = this.#pipeline(pipeline, scope, { use: kind === 'range' ? 'range' : 'condition' });
     const tested = this.found.references.slice(before).map(({ path }) => path);
     const branch = (dot: Origin, holds: boolean): Scope => {
-      const guards = holds && kind !== 'range' ? [...scope.guards, ...tested] : scope.guards;
+      const guards = holds && kind !== 'range' ? [...scope.guards, ...tested].slice(-MAX_GUARDS) : scope.guards;
       return { ...scope, dot, guards, conditional: true };
     };
     const dot = kind === 'if' ? scope.dot : kind === 'with' ? origin : below(origin, ELEMENT);
@@ -185,7 +188,7 @@ class Analyser {
         node,
       );
     }
-    const path = origin === 'context' ? rest : below(origin, ...node.names);
+    const path = origin === 'context' ? rest : below(origin, node.names);
     if (path) this.#refer(path, node, scope, { form: 'field', optional: false, ...usage });
     return path;
   }
@@ -224,7 +227,7 @@ class Analyser {
       const [argument, text] = [args[index], textOf(args[index])];
       if (!argument || text === undefined) continue;
       const marked = withoutMark(text);
-      const path = below(type === 'field' ? below(first?.path, ELEMENT) : root, ...splitPath(marked.path));
+      const path = below(type === 'field' ? below(first?.path, ELEMENT) : root, splitPath(marked.path));
       if (!path) continue;
       const optional = marked.optional || signature.tolerant === true;
       const how = { form: 'argument', optional, use: 'argument', callee } as const;

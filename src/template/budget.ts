@@ -4,6 +4,8 @@ export const MAX_OUTPUT = 16 * 2 ** 20;
 const MAX_VALUE_DEPTH = 512;
 /** In characters handled; about a second's work. */
 const MAX_WORK = 16 * MAX_OUTPUT;
+/** For what cannot be counted beforehand: finding every match of a pattern can take quadratic time, in Go too. */
+const MAX_MILLISECONDS = 5000;
 const STEP = 128;
 const NODE = 64;
 
@@ -18,12 +20,22 @@ export class LimitError extends ExecutionError {}
 /** Bounds the work of one hydration, so that no template hangs or exhausts memory. */
 export class Budget {
   #left = MAX_WORK;
+  #searching = 0;
   /** Values share their parts, so a small one can be vast once written out. Each part is measured once. */
   readonly #measures = new WeakMap<object, Measure>();
 
   spend(amount = STEP): void {
     this.#left -= amount;
     if (this.#left < 0) throw new LimitError('the template takes too much work to render. Loop over less');
+  }
+
+  /** Runs one search of a text. */
+  search(find: () => boolean): boolean {
+    const start = performance.now();
+    const found = find();
+    this.#searching += performance.now() - start;
+    if (this.#searching > MAX_MILLISECONDS) throw new LimitError('a pattern takes too long to match. Simplify it');
+    return found;
   }
 
   /** Pays for reading the whole of `value`. */

@@ -61,6 +61,10 @@ describe('analysing a template', () => {
     expect(analyseTemplate(source).failures.map((failure) => marked(source, failure))).toEqual([text]);
   });
 
+  it('reads a path with more parts than a call can take arguments', () => {
+    expect(analyseTemplate(`{{get "${'a.'.repeat(200000)}b"}}`).references[0].path).toHaveLength(200001);
+  });
+
   it('lists writes, and words that are taken as text', () => {
     expect(analyseTemplate('{{incrementCounter "tries"}}').writes).toMatchObject([{ path: ['tries'] }]);
     expect(analyseTemplate('{{eq name 3}}').bareWords).toMatchObject([{ word: 'name', start: 5 }]);

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { fromPlain, toPlain } from '../../src/json/value.js';
 import { analyseTemplate } from '../../src/template/analyse.js';
 import { hydrate } from '../../src/template/hydrate.js';
@@ -96,6 +96,13 @@ describe('hostile templates', () => {
   it('matches a pattern that would make RegExp backtrack for years', () => {
     const text = `${'a'.repeat(200)}!`;
     expect(render('{{regexReplace "(a+)+$" "" .Data.text}}', { text }).output).toBe(text);
+  });
+
+  it('gives up on a search that goes on for seconds', () => {
+    let now = 0;
+    const clock = vi.spyOn(performance, 'now').mockImplementation(() => (now += 1000));
+    onTestFinished(() => clock.mockRestore());
+    expect(render('{{regexReplace "a*b|a" "" "aaaaaaaaaa"}}').error.message).toContain('too long to match');
   });
 
   it('never throws, and keeps offsets inside the source', () => {

@@ -41,7 +41,7 @@ export function regexReplace(pattern: string, replacement: string, text: string,
   budget.spend(text.length * expression.programSize());
   const match = expression.matcher(text);
   let [result, at, lastEnd] = ['', 0, -1];
-  while (match.find()) {
+  while (budget.search(() => match.find())) {
     const [start, end] = [match.start(), match.end()];
     // Go ignores an empty match that touches the one before it.
     if (start === end && start === lastEnd) continue;

@@ -17,6 +17,8 @@ import {
 import type { Context, Implementation } from './context.js';
 import { integerOf, wrapped } from './plain.js';
 
+const FIELD_COST = 8;
+
 /** The value at `path`, with a whole number as an integer. */
 function peek(data: Value, path: string): Value | undefined {
   const value = lookUp(data, withoutMark(path).path);
@@ -29,11 +31,12 @@ function get(context: Context, path: string, data = context.data): Value {
   return value ?? null;
 }
 
-/** Something of another type counts as missing. */
-function listAt(context: Context, path: string): Value[] | undefined {
+/** Something of another type counts as missing. `field` is what will be looked up in each element. */
+function listAt(context: Context, path: string, field = ''): Value[] | undefined {
   const value = peek(context.data, path);
   if (!Array.isArray(value)) return void context.report(path);
   context.budget.spendOn(value);
+  context.budget.spend(value.length * field.length * FIELD_COST);
   return value;
 }
 
@@ -64,7 +67,9 @@ function lastOf(list: Value[], count: bigint): Value[] {
 }
 
 function fieldsOf(context: Context, path: string, field: string): Value[] {
-  return (listAt(context, path) ?? []).map((item) => get(context, field, item)).filter((value) => value !== null);
+  return (listAt(context, path, field) ?? [])
+    .map((item) => get(context, field, item))
+    .filter((value) => value !== null);
 }
 
 /** A test of whether an element's field reads the same as one of `values`. */
@@ -135,25 +140,25 @@ export const STATE_FUNCTIONS = {
   flattenField: (context, path: string, field: string) => fieldsOf(context, path, field).flat(),
   dedupeBy(context, path: string, field: string) {
     const seen = new Set<string>();
-    return (listAt(context, path) ?? []).filter((item) => {
+    return (listAt(context, path, field) ?? []).filter((item) => {
       const value = peek(item, field);
       return value === undefined || seen.size < seen.add(toText(value)).size;
     });
   },
   filter(context, path: string, field: string, operator: string, wanted: Value) {
-    const list = listAt(context, path) ?? [];
+    const list = listAt(context, path, field) ?? [];
     if (operator === 'eq') return list.filter(fieldAmong(field, [wanted]));
     if (operator === 'in') return list.filter(fieldAmong(field, Array.isArray(wanted) ? wanted : []));
     return list.filter((item) => deepEqual(peek(item, field), wanted));
   },
   find(context, path: string, field: string, target: string) {
-    const list = listAt(context, path);
+    const list = listAt(context, path, field);
     const wanted = list && (get(context, target) ?? target);
     context.budget.spendOn(wanted ?? null);
     return list?.find(fieldAmong(field, [wanted ?? null])) ?? null;
   },
   findByValue: (context, path: string, field: string, wanted: Value) =>
-    listAt(context, path)?.find(fieldAmong(field, [wanted])) ?? null,
+    listAt(context, path, field)?.find(fieldAmong(field, [wanted])) ?? null,
   merge(context, ...paths: string[]) {
     const lists = paths.map((path) => listAt(context, path) ?? (withoutMark(path).optional ? [] : undefined));
     return lists.includes(undefined) ? [] : lists.flatMap((list) => list ?? []);
@@ -170,7 +175,9 @@ export const STATE_FUNCTIONS = {
     return object ? withValue(object, key.split('.'), value) : null;
   },
   addkeytoall: (context, path: string, key: string, value: Value) =>
-    (listAt(context, path) ?? []).map((item) => (item instanceof Map ? withValue(item, key.split('.'), value) : item)),
+    (listAt(context, path, key) ?? []).map((item) =>
+      item instanceof Map ? withValue(item, key.split('.'), value) : item,
+    ),
   removekey(context, path: string, key: string) {
     const object = objectAt(context, path);
     if (!object) return null;
