@@ -307,6 +307,17 @@ describe('answers', () => {
     });
   });
 
+  test("an Erdo step's parameters may come with its result, and an empty output leaves what was streamed", () => {
+    const inStep = (payload) => ({ payload, metadata: { invocation_id: 'i', step_id: 's' } });
+    const stream = sse(
+      inStep({ key: 'say', action_type: 'utils.echo' }),
+      inStep('Hello'),
+      inStep({ status: 'success', output: { data: 1 }, parameters: { data: 1 } }),
+      { payload: { status: 'success', output: {} }, metadata: {} },
+    );
+    expect(answerOf(stream)).toMatchObject({ text: 'Hello', toolCalls: [{ id: 'say', arguments: { data: 1 } }] });
+  });
+
   test('a stream that stopped early gives what had been said', () => {
     const item = { type: 'function_call', call_id: 'c', name: 'weather', arguments: '' };
     const stream = sse(

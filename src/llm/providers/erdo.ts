@@ -17,16 +17,21 @@ function prompt({ path, body }: JsonRequest): Prompt | undefined {
   return { provider: 'erdo', system: instructions(undefined, items), messages, tools: [], settings };
 }
 
-function stepsIn(payloads: readonly Json[]): ToolCall[] {
+/** A step is announced in one event. Its parameters may come then, or with its result. */
+function stepsIn(events: readonly Json[]): ToolCall[] {
   const steps = new Map<string, ToolCall>();
-  for (const payload of payloads) {
-    const [key, action] = [textAt(payload, 'key'), textAt(payload, 'action_type')];
-    if (key && action && !steps.has(key)) steps.set(key, toolCall(key, action, valueAt(payload, 'parameters')));
+  for (const event of events) {
+    const [key, action] = [textAt(event, 'payload', 'key'), textAt(event, 'payload', 'action_type')];
+    const id = textAt(event, 'metadata', 'step_id') ?? key ?? '';
+    if (key && action && !steps.has(id)) steps.set(id, toolCall(key, action, undefined));
+    const step = steps.get(id);
+    if (step) step.arguments = valueAt(event, 'payload', 'parameters') ?? step.arguments;
   }
   return [...steps.values()];
 }
 
 function outputText(output: Json | undefined): string {
+  if (output instanceof Map && output.size === 0) return '';
   const items = listAt(output, 'content');
   if (items.length === 0) return textAt(output, 'content') ?? valueText(output);
   return items.map((item) => valueText(valueAt(item, 'content') ?? valueAt(item, 'text') ?? item)).join('\n');
@@ -38,7 +43,7 @@ function answer(events: readonly Json[]): Answer | undefined {
   const result = payloads.findLast(
     (payload) => payload instanceof Map && payload.has('status') && payload.has('output'),
   );
-  const toolCalls = stepsIn(payloads);
+  const toolCalls = stepsIn(events);
   if (!result && toolCalls.length === 0 && !events.some((one) => has(one, 'metadata', 'invocation_id')))
     return undefined;
   const visible = events.filter((event) => textAt(event, 'metadata', 'user_visibility') !== 'hidden');
