@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { erdo, everythingIn, folder } from '../support/cli.js';
-import { ask, FAILS, manifest, says } from './agents.js';
+import { ask, echo, FAILS, handled, is, manifest, on, says } from './agents.js';
 import { HOST, startErdo } from './stand-in.js';
 
 const TOKEN = `erdo_${'k3Yq9ZxW'.repeat(4)}`;
@@ -88,6 +88,21 @@ describe('a manual call', () => {
     const flags = ['--mode', 'manual', '--agent', 'agent.json', '--mocks'];
     expect((await invoke({}, [...flags, 'steps.yaml'])).stdout).toContain('From the file');
     expect((await invoke({}, [...flags, 'call.yaml'])).stdout).toBe('503 Down\n');
+  });
+
+  it('counts towards check --coverage, as a replayed call does', async () => {
+    const { invoke, cwd } = await setUp({
+      'agent.json': agent('main', 'x', handled(on(is('IsError'), [echo('sorry', {})]))),
+    });
+    const check = () => erdo(['check', 'agent.json', '--min-coverage', '100'], { cwd });
+    await invoke({});
+    await invoke({}, ['--agent', 'agent.json', '--offline']);
+    expect(await check()).toMatchObject({
+      status: 1,
+      stdout: expect.stringContaining('steps 1/2, handlers 0/1, paths 1/2'),
+    });
+    await invoke({ mode: 'manual', manual_mocks: { answer: FAILS } }, ['--agent', 'agent.json']);
+    expect(await check()).toMatchObject({ status: 0, stdout: expect.stringContaining('100%') });
   });
 });
 
