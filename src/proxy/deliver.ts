@@ -32,6 +32,18 @@ function prepare(reply: Reply): Prepared {
   return result;
 }
 
+/** In place of `flushHeaders`, which on Node 20 encodes a header's bytes above 0x7f a second time. */
+export function sendHead(response: ServerResponse): void {
+  response.write('', 'latin1');
+}
+
+/** A TCP reset where the socket allows it; under TLS the client sees the connection drop. */
+function reset(response: ServerResponse): void {
+  if (response.req.httpVersionMajor === 1 && response.socket && !('encrypted' in response.socket))
+    response.socket.resetAndDestroy();
+  else response.destroy();
+}
+
 /** Ends the connection without ending the reply, once what has been written is on its way. */
 export function breakOff(response: ServerResponse): void {
   if (response.req.httpVersionMajor === 2) response.destroy(new Error('cut off'));
@@ -55,7 +67,7 @@ async function sendPaced(response: ServerResponse, reply: Reply, pieces: Buffer[
 function sendStream(response: ServerResponse, reply: Reply, paceMs: number): void {
   const ready = prepare(reply);
   response.writeHead(reply.status, ready.headers);
-  if (reply.ended) response.flushHeaders();
+  if (reply.ended) sendHead(response);
   if (paceMs > 0) return void sendPaced(response, reply, ready.pieces, paceMs);
   if (!response.chunkedEncoding) {
     for (const piece of ready.pieces) response.write(piece);
@@ -104,7 +116,7 @@ export function afterDelay(response: ServerResponse, delayMs: number | undefined
 
 export function deliver(response: ServerResponse, { reply, delayMs, abort }: Delivery, paceMs: number): void {
   afterDelay(response, delayMs, () => {
-    if (abort === 'reset') response.destroy();
+    if (abort === 'reset') reset(response);
     else if (abort !== 'hang') sendReply(response, reply, paceMs);
   });
 }

@@ -45,7 +45,8 @@ export class Front {
     const server = http2.createServer((request, response) => {
       this.answer(request as unknown as IncomingMessage, response as unknown as ServerResponse, channel);
     });
-    server.emit('connection', socket);
+    // Only a tls.Server clears this flag, and until then http2 waits for a handshake that is already over.
+    server.emit('connection', Object.assign(socket, { secureConnecting: false }));
   }
 
   private answer(request: IncomingMessage, response: ServerResponse, channel?: Channel): void {

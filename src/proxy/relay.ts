@@ -5,7 +5,7 @@ import type { Reply } from '../exchange/types.js';
 import { messageOf } from '../input/error.js';
 import { errorReply, type Forward } from '../runs/decision.js';
 import { ReplyCopy } from './copy.js';
-import { breakOff, deliver, sendReply } from './deliver.js';
+import { breakOff, deliver, sendHead, sendReply } from './deliver.js';
 import { describeFailure } from './failure.js';
 
 type Controller = Dispatcher.DispatchController;
@@ -48,7 +48,8 @@ export class Relay implements Dispatcher.DispatchHandler {
       flat.filter((_, index) => !isHopByHop(String(flat[index - (index % 2)]))),
     );
     // A reply with no body is complete once its head has been seen, so that must wait for the journal.
-    if (this.copy.length !== 0) this.response.flushHeaders();
+    if (this.copy.length === 0) this.onResponseEnd();
+    else sendHead(this.response);
   }
 
   onResponseData(controller: Controller, piece: Buffer): void {
