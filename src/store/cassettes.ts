@@ -43,8 +43,10 @@ export function revisionOf(file: string): string | undefined {
 function addSideFiles(file: string, sideFiles: ReadonlyMap<string, Uint8Array>): void {
   for (const [name, bytes] of sideFiles) {
     const path = join(sideFolder(file), name);
+    // One that is there may have been edited or damaged.
+    if (existsSync(path) && readBytes(path).equals(bytes)) continue;
     mkdirSync(dirname(path), { recursive: true });
-    if (!existsSync(path)) writeAtomically(path, bytes);
+    writeAtomically(path, bytes);
   }
 }
 
@@ -81,7 +83,10 @@ export async function updateCassette(
   try {
     // Serialising is the slow part, so the first try is made before taking the lock.
     let next = draft(textNow());
-    if (!next || next.text === next.before) return next?.ids;
+    if (!next || next.text === next.before) {
+      if (next) addSideFiles(file, next.sideFiles);
+      return next?.ids;
+    }
     mkdirSync(dirname(file), { recursive: true });
     return await withLock(file, () => {
       removeLeftovers(file);
