@@ -38,12 +38,14 @@ function fieldsView(fields: readonly (readonly [string, string])[]): JsonObject 
   return grouped(fields.filter(([name, value]) => !isAbsentCredential(name, value) && !SIGNING_TIME.test(name)));
 }
 
+/** OpenAI's Agents SDK makes this up anew on every run. It only routes the prompt cache and cannot change a reply. */
+const CACHE_HINT = 'prompt_cache_key';
+
 function jsonView(value: Json): Json {
   if (!(value instanceof Map)) return value;
-  for (const [name, item] of value) {
-    if (!isAbsentCredential(name, item) || !isCredentialName(name)) continue;
-    return new Map([...value].filter(([key, other]) => !(isAbsentCredential(key, other) && isCredentialName(key))));
-  }
+  const counts = ([name, item]: [string, Json]): boolean =>
+    name !== CACHE_HINT && !(isAbsentCredential(name, item) && isCredentialName(name));
+  for (const member of value) if (!counts(member)) return new Map([...value].filter(counts));
   return value;
 }
 
