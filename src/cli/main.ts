@@ -2,18 +2,23 @@ import { readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import { codeOf, InputError } from '../input/error.js';
 import { printable } from '../input/text.js';
+import { withExamples } from './options.js';
 
 /** The files in commands/, filled in by the build. Each exports `register`. */
 declare const COMMAND_NAMES: string[];
 
 const ALIASES: Record<string, string> = { test: 'check' };
 
+/** With no command named, the flags are the listener's. */
+function withCommand(args: string[]): string[] {
+  const [first = '--port'] = args;
+  return first.startsWith('-') && !/^(-h|--help|-V|--version)$/.test(first) ? ['listen', ...args] : args;
+}
+
 /** Only the command that was asked for is loaded; help and a mistyped name need them all. */
-function commandsFor([first = '--']: string[]): string[] {
+function commandsFor([first = '']: string[]): string[] {
   const name = ALIASES[first] ?? first;
-  if (COMMAND_NAMES.includes(name)) return [name];
-  const listens = first.startsWith('--') && !process.argv.includes('--help') && !process.argv.includes('-h');
-  return listens ? ['listen'] : COMMAND_NAMES;
+  return COMMAND_NAMES.includes(name) ? [name] : COMMAND_NAMES;
 }
 
 async function main(args: string[]): Promise<void> {
@@ -26,6 +31,7 @@ async function main(args: string[]): Promise<void> {
     .enablePositionalOptions()
     .showHelpAfterError('Add --help to see the usage.')
     .exitOverride();
+  withExamples(program, 'erdo-proxy run -- python agent.py', 'erdo-proxy --offline --port 9000', 'erdo-proxy diff');
   for (const name of commandsFor(args)) {
     const { register }: { register(program: Command): void } = await import(`./commands/${name}.ts`);
     register(program);
@@ -40,7 +46,7 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
-main(process.argv.slice(2)).catch((error: unknown) => {
+main(withCommand(process.argv.slice(2))).catch((error: unknown) => {
   if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : 2);
   if (!(error instanceof InputError)) throw error;
   process.stderr.write(`erdo-proxy: ${printable(error.message)}\n`, () => process.exit(2));

@@ -37,7 +37,7 @@ async function listen({ format }: { format: string }, command: Command): Promise
 
 export function register(program: Command): void {
   const command = program
-    .command('listen', { isDefault: true })
+    .command('listen')
     .description('listen on 127.0.0.1:8080 until stopped; this is what runs when no command is named')
     .addOption(formatOption('text', 'json'))
     .action(listen);
