@@ -33,12 +33,18 @@ function histories({ messages }: Prompt): string[] {
   });
 }
 
-function topicOf(interaction: Interaction, { messages, model }: Prompt, keyOf: KeyOf): string | undefined {
+function topicOf(
+  interaction: Interaction,
+  { provider, messages, model, settings }: Prompt,
+  keyOf: KeyOf,
+): string | undefined {
   const texts = messages.flatMap(({ role, text }) => (role === 'user' && text ? text : []));
+  // An Erdo invocation's parameters are its input, as much as its messages are.
+  const input = provider === 'erdo' ? [texts, settings] : texts;
   const { origin, path } = splitUrl(interaction.request.url);
   // Some providers name the model in the path, and it is a setting like any other.
   const url = origin + (model ? path.replace(model, '').replace(encodeURIComponent(model), '') : path);
-  const request = { method: 'POST', url, headers: [], body: { kind: 'json', value: texts } } as const;
+  const request = { method: 'POST', url, headers: [], body: { kind: 'json', value: input } } as const;
   return keyOf({ request, response: interaction.response }).masked;
 }
 

@@ -42,7 +42,7 @@ export class Playlist {
     const recording = { interaction, request, key: this.matcher.key(request), played: false };
     this.recordings.push(recording);
     file(this.exact, recording.key.exact, recording);
-    if (recording.key.masked !== recording.key.exact) file(this.masked, recording.key.masked, recording);
+    if (this.matcher.rules.mask.length > 0) file(this.masked, recording.key.masked, recording);
     if (this.withPlaceholders && this.hasPlaceholder(recording)) this.withPlaceholders.push(recording);
   }
 

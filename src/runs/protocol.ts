@@ -1,3 +1,4 @@
+import type { Cassette } from '../cassette/types.js';
 import type { Reply, Request } from '../exchange/types.js';
 import type { Delivery } from '../mocks/delivery.js';
 import type { Mocks } from '../mocks/types.js';
@@ -22,5 +23,7 @@ export interface Handling {
 export interface Protocol {
   /** Asked of every request, so it must be quick. */
   handles(method: string, url: string): boolean;
+  /** Whether a cassette still holds although the definition's digest has changed. */
+  survives?(cassette: Cassette, now: NonNullable<Cassette['agent']>): boolean;
   inspect(request: Request): Handling | undefined | Promise<Handling | undefined>;
 }

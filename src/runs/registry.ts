@@ -41,6 +41,8 @@ export interface RegistrySettings {
   optionsFor(choices: RunChoices & { id: string; cassette: string }): Promise<RunOptions>;
   /** Whether to keep each ended run's list of calls. */
   keepCalls: boolean;
+  /** Whether any cassette is tied to an agent's definition. */
+  watchesAgents: boolean;
 }
 
 /** All the runs of one proxy. */
@@ -91,7 +93,20 @@ export class Registry {
     const own = group.choices.cassette;
     // An announced run knows its cassette's full name, which a proxy URL may be unable to spell.
     const spelt = group.announced && (id !== named || run === id) ? own : (cassette ?? own);
-    return this.runIn(group, requested ?? spelt ?? this.settings.cassette);
+    const name = requested ?? spelt ?? this.settings.cassette;
+    const found = this.runIn(group, name);
+    return id === NO_RUN && this.settings.watchesAgents ? this.withCurrentAgent(group, name, found) : found;
+  }
+
+  /** The cache outlives edits to the agent, so it begins anew when the definition has changed. */
+  private async withCurrentAgent(group: Group, cassette: string, found: Promise<Run>): Promise<Run> {
+    const [run, { agent }] = await Promise.all([found, this.settings.optionsFor({ id: NO_RUN, cassette })]);
+    if (agent?.digest !== run.options.agent?.digest && group.runs.get(cassette) === found) {
+      const next = this.finish(run, true).then(() => this.open(group, cassette));
+      group.runs.set(cassette, next);
+      next.catch(() => group.runs.delete(cassette));
+    }
+    return this.runIn(group, cassette);
   }
 
   /** Ends a run on every cassette that it used; its own comes first. Empty when there is no such run. */

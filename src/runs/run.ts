@@ -194,9 +194,13 @@ export class Run {
     const { MockBook } = await import('../mocks/book.js');
     const own = await handling?.answer?.(this.options.mocks);
     this.book ??= new MockBook(this.options.mocks ?? new Map());
-    const answer = own ?? this.book.answer(asked.request, fault !== undefined && damagesReply(fault));
+    const answer = own ?? this.book.answerWith(fault, asked.request);
     if ('unmocked' in answer) return this.miss(call, 'unmocked', answer.unmocked);
-    return this.deliver(call, 'mocked', fault && !answer.fault ? applyFault(fault, asked.live, answer.reply) : answer);
+    return this.deliver(
+      call,
+      'mocked',
+      own && fault && !answer.fault ? applyFault(fault, asked.live, answer.reply) : answer,
+    );
   }
 
   private async explainMiss(call: Call): Promise<Delivery> {

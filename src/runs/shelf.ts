@@ -42,9 +42,14 @@ export class Shelf {
     if (this.loaded) return this.loaded;
     const revision = revisionOf(this.file);
     const cassette = revision === undefined ? undefined : readCassette(this.file);
-    const [before, now] = [cassette?.agent?.digest, this.options.agent?.digest];
-    this.loaded = { cassette, revision, outdated: before !== undefined && now !== undefined && before !== now };
+    this.loaded = { cassette, revision, outdated: cassette !== undefined && this.isOutdated(cassette) };
     return this.loaded;
+  }
+
+  private isOutdated(cassette: Cassette): boolean {
+    const { agent } = this.options;
+    if (!agent || !cassette.agent || cassette.agent.digest === agent.digest) return false;
+    return !this.context.protocol?.survives?.(cassette, agent);
   }
 
   /** What was loaded, if the run has needed its cassette at all. */

@@ -46,7 +46,7 @@ function listProcesses(): Parentage[] {
 }
 
 /** Ends the process group that `pid` leads, if there is one. */
-function endGroup(pid: number): void {
+export function endGroup(pid: number): void {
   kill(-pid);
 }
 
@@ -59,7 +59,7 @@ function kill(pid: number): void {
 }
 
 /** Ends a running process that leads its group, that group, and descendants that have left the group. */
-function endTree(root: number): void {
+export function endTree(root: number): void {
   if (process.platform === 'win32') return void spawnSync('taskkill', ['/pid', String(root), '/t', '/f']);
   const processes = listProcesses();
   const family = new Set([root]);
@@ -86,7 +86,7 @@ export function interruption(): AbortSignal {
 }
 
 /** Keeps the end of a long output. A line that lost its start goes too: half a secret would not be recognised. */
-function tailOf(text: string): string {
+export function tailOf(text: string): string {
   if (text.length <= MOST_KEPT_CHARACTERS) return text;
   const lineEnd = text.indexOf('\n', text.length - MOST_KEPT_CHARACTERS);
   return lineEnd === -1 ? '' : text.slice(lineEnd + 1);

@@ -25,6 +25,10 @@ export interface SessionOptions {
   command: RunOptions['command'];
   /** Listens where the settings say. Otherwise the proxy is private: a free port on loopback. */
   listener?: boolean;
+  /** Has the last word on the options of a run on this cassette. */
+  overrides?(cassette: string): Partial<RunOptions>;
+  /** Leaves the journals of dead runs where they are. */
+  readOnly?: boolean;
 }
 
 export async function readMocks(file: string): Promise<Mocks> {
@@ -80,7 +84,7 @@ function reachableAs(host: string): string {
 /** Throws `InputError` for settings that cannot work. */
 export async function startSession(
   given: Settings,
-  { log, command, listener = false }: SessionOptions,
+  { log, command, listener = false, overrides, readOnly }: SessionOptions,
 ): Promise<Session> {
   const settings = listener ? given : { ...given, host: '127.0.0.1', port: 0, allow: [] };
   const { dir, offline, mode, refresh, prune, recordErrors, allowRepeats, fault, maxRequests, maxTokens } = settings;
@@ -88,7 +92,7 @@ export async function startSession(
   const matcher = new Matcher(settings);
   const headers = new HeaderPolicy([...settings.keepHeaders, ...settings.matchHeaders]);
   const mocks = settings.mocks === undefined ? undefined : await readMocks(settings.mocks);
-  const agents = agentsOf(settings);
+  const agents = agentsOf(settings, (text) => log(redactor.text(text), 'notice'));
   // A mistyped fault is an error now, not at the first request.
   new FaultPlan(fault);
 
@@ -101,15 +105,17 @@ export async function startSession(
       offline,
       refresh: chosen.refresh && !offline,
       agent: await agents.stampFor(chosen.cassette),
+      ...overrides?.(chosen.cassette),
     };
   };
   const context = { dir, matcher, headers, redactor, protocol: agents.protocol, log };
   const keepCalls = !listener || settings.report !== undefined;
-  const registry = new Registry(context, { cassette: settings.cassette, optionsFor, keepCalls });
+  const watchesAgents = settings.agent !== undefined || Object.keys(settings.agents).length > 0;
+  const registry = new Registry(context, { cassette: settings.cassette, optionsFor, keepCalls, watchesAgents });
 
   const authority = await Authority.open(settings.caDir);
   const proxy = new ProxyServer(settings, registry, authority);
-  for (const message of await recoverJournals(dir)) log(redactor.text(message), 'notice');
+  for (const message of readOnly ? [] : await recoverJournals(dir)) log(redactor.text(message), 'notice');
   await proxy.listen();
   return new Session(settings, registry, authority, proxy, reachableAs(settings.host));
 }
