@@ -73,13 +73,25 @@ export class MockBook {
       .sort((a, b) => specificity(b.route) - specificity(a.route));
   }
 
-  /** With `keep`, a list stays where it is. */
-  answer(request: Request, keep = false): Delivery | Unmocked {
+  answer(request: Request): Delivery | Unmocked {
+    return this.play(request, true);
+  }
+
+  /** Answers with a fault from outside the mocks. A damaged reply leaves its mock in the list for the retry. */
+  answerWith(fault: Fault | undefined, request: Request): Delivery | Unmocked {
+    const next = fault && this.play(request, false);
+    if (!fault || !next || 'unmocked' in next || next.fault) return this.answer(request);
+    const delivery = applyFault(fault, request, next.reply);
+    if (!(delivery.fault && damagesReply(fault))) this.answer(request);
+    return delivery;
+  }
+
+  private play(request: Request, advance: boolean): Delivery | Unmocked {
     const key = this.keyFor(request);
     const entry = key === undefined ? undefined : this.mocks.get(key);
     if (key === undefined || !entry) return { unmocked: this.explainMissing(request) };
     const position = entry.repeats ? 0 : (this.played.get(key) ?? 0);
-    if (!keep) this.played.set(key, position + 1);
+    if (advance) this.played.set(key, position + 1);
     const mock = entry.mocks[position];
     if (!mock) {
       return {
@@ -95,15 +107,6 @@ export class MockBook {
       const where = formatPath(['output', ...error.path]).slice(2);
       return { unmocked: `The mock for "${key}" cannot answer a model call. At ${where}: ${error.message}` };
     }
-  }
-
-  /** Answers with a fault from outside the mocks. A damaged reply leaves its mock in the list for the retry. */
-  answerWith(fault: Fault | undefined, request: Request): Delivery | Unmocked {
-    const next = fault && this.answer(request, true);
-    if (!fault || !next || 'unmocked' in next || next.fault) return this.answer(request);
-    const delivery = applyFault(fault, request, next.reply);
-    if (!(delivery.fault && damagesReply(fault))) this.answer(request);
-    return delivery;
   }
 
   /** A URL is more specific than the action type, unless the glob is a catch-all. */

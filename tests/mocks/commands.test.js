@@ -61,7 +61,7 @@ describe('manual mode', () => {
     ]);
   });
 
-  test.skip('a fault that has nothing to damage does not hold a list back', async () => {
+  test('a fault that has nothing to damage does not hold a list back', async () => {
     const cwd = agent(`console.log(await ask('/a'), await ask('/a'))`, {
       'mocks.yaml': 'POST /a: [{json: 1}, {json: 2}]',
     });
@@ -129,7 +129,7 @@ describe('chaos', () => {
     expect(stdout + stderr).not.toContain('canary');
   });
 
-  test.skip('hits one cassette at a time when the command uses several', async () => {
+  test('hits one cassette at a time when the command uses several', async () => {
     const cwd = mocked(
       `await ask('/a', { 'x-erdo-cassette': 'one' }).catch(() => {}); await ask('/b', { 'x-erdo-cassette': 'two' })`,
     );

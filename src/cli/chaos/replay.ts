@@ -1,3 +1,4 @@
+import type { RunOptions } from '../../runs/options.js';
 import type { Report } from '../../runs/outcome.js';
 import { type Captured, runCaptured } from '../../session/process-tree.js';
 import { startSession } from '../../session/session.js';
@@ -22,10 +23,15 @@ export type Replay = Captured & { report: Report };
 export async function replay(subject: Subject, timeoutMs: number, injection?: Injection): Promise<Replay> {
   const { argv, settings, command, signal } = subject;
   const mode = settings.mode === 'manual' ? 'manual' : 'replay';
-  const fault = injection ? [`${injection.fault}@${injection.target.position}`] : [];
+  // These have the last word, since a test can choose options for its own run.
+  const overrides = (cassette: string): Partial<RunOptions> => ({
+    refresh: false,
+    prune: false,
+    ...(injection?.target.cassette === cassette && { fault: [`${injection.fault}@${injection.target.position}`] }),
+  });
   const session = await startSession(
-    { ...settings, mode, offline: true, refresh: false, prune: false, reverse: [], fault },
-    { log: () => {}, command },
+    { ...settings, mode, offline: true, reverse: [], fault: [] },
+    { log: () => {}, command, overrides, readOnly: true },
   );
   try {
     const main = await session.registry.start();
