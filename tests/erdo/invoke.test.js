@@ -126,4 +126,13 @@ describe('when a definition changes', () => {
     expect(await reply({ mode: 'replay' }, [...main, '--offline'])).toBe('Reply 3');
     expect(server.modes()).toEqual(['replay', 'replay', REFRESH]);
   });
+
+  it('keeps the cassette of an unchanged agent in the same file', async () => {
+    const team = (prompt) => `[${agent('main', 'x')}, ${agent('other', prompt)}]`;
+    const { reply, cwd } = await setUp({ 'agent.json': team('x') });
+    const flags = ['--agent', 'agent.json'];
+    await reply({}, flags);
+    writeFileSync(join(cwd, 'agent.json'), team('edited'));
+    expect(await reply({}, flags)).toBe('Reply 1');
+  });
 });
