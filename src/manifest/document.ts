@@ -55,7 +55,9 @@ function jsonSpans(text: string): (path: JsonPath) => Span {
       if (!child) break;
       span = child;
     }
-    return span;
+    // A list's item has no key, and a line with only its opening brace would tell the reader nothing.
+    const [first] = span !== root && text[span.start] === '{' ? (span.children?.values() ?? []) : [];
+    return first ? { ...span, start: first.start } : span;
   };
 }
 

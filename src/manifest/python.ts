@@ -30,7 +30,7 @@ interface Exported {
 /** What export_agents.py prints. */
 type Answer =
   | { agents: Exported[]; prompts: string[]; sources: string[] }
-  | { failure: 'sdk' | 'exception'; message: string; file?: string; line?: number };
+  | { failure: 'sdk' | 'exception' | 'export'; message: string; file?: string; line?: number };
 
 const shown = (file: string): string => relative('.', file);
 
@@ -124,9 +124,13 @@ export async function exportAgents(file: string, seconds: number, python = findI
     const used = [...answer.prompts, ...answer.sources].map(shown);
     return answer.agents.map((exported) => ({ ...agentOf(exported, sources), sources: used }));
   }
-  if (answer.failure === 'exception') {
-    const place = { file: answer.file ? shown(answer.file) : file, line: answer.line };
-    throw new InputError(`running ${file} raised ${answer.message}`, place);
+  const place = { file: answer.file ? shown(answer.file) : file, line: answer.line };
+  if (answer.failure === 'exception') throw new InputError(`running ${file} raised ${answer.message}`, place);
+  if (answer.failure === 'export') {
+    const advice = answer.message.includes('Circular')
+      ? " In a handler's steps, give depends_on keys and not Step objects."
+      : '';
+    throw new InputError(`the Erdo SDK cannot export the agent ${answer.message}.${advice}`, place);
   }
   const install = `${shellWord(python)} -m pip install erdo`;
   throw new InputError(

@@ -73,6 +73,11 @@ test('counts 2^100 paths over 200 steps, and 2^300 among one step’s handlers',
   expect(pathsOf(handled(say('a'), ...range(300, fork))).count).toBe(2n ** 300n);
 });
 
+test('a long switch on one value has one path for each case', () => {
+  const cases = range(200, (index) => on(and(SUCCESS, text('Equals', '{{topic}}', `v${index}`)), say(`h${index}`)));
+  expect(pathsOf(handled(say('a'), ...cases)).count).toBe(201n);
+});
+
 test('says so when conditions are too entangled to count exactly', () => {
   const handlers = range(40, (index) => on(and(SUCCESS, above(`n${index % 20}`, 0)), say(`h${index}`)));
   const agent = agentOf([handled(say('a'), ...handlers)]);

@@ -63,6 +63,7 @@ describe('a template in a step after one with a response schema', () => {
     '{{list red green}}',
     '{{incrementCounter "n"}} of {{n}}',
     '{{toJSON .Data.steps}}',
+    '{{index .Data "steps" "ask" "title"}}',
     '{"a": {"b": 1}} is 100% JSON',
   ])('is sound: %s', (template) => expect(check(template)).toBe(''));
 
@@ -145,6 +146,13 @@ describe('whole agents', () => {
         chat('draft', { query: 'Fix {{steps.review.title?}}' }),
         handled(ask('review', after('draft')), final(and(HIGH, COUNTED), jump('again', 'draft'))),
       ],
+      'a merged count bounds the retry': [
+        chat(),
+        handled(
+          merge('tally', { count: '{{add .Data.count 1}}' }, after('chat')),
+          final(and(SUCCESS, below('{{count}}', 3)), jump('again', 'chat')),
+        ),
+      ],
       'an earlier handler bounds the retry': [
         handled(chat(), final(and(ERROR, above('{{loops}}', 2)), say('stop')), final(ERROR, jump('again', 'chat'))),
       ],
@@ -210,6 +218,11 @@ describe('whole agents', () => {
       'warning unbounded-retry',
       [handled(chat(), final(and(ERROR, below('{{coalesce "tries?" 0}}', 3)), jump('r', 'chat')))],
     ],
+    [
+      'warning unbounded-retry',
+      [merge('a', { tries: 0 }), handled(chat(), final(and(ERROR, below('{{tries}}', 3)), jump('r', 'chat')))],
+    ],
+    ['warning unbounded-retry', [handled(code(''), final(above('{{run.exit_code}}', 0), jump('r', 'run')))]],
     ['warning unbounded-retry', [handled(ask(), final(HIGH, jump('r', 'ask')))]],
     ['error type-mismatch', [ask(), step('b', 'memory.search', { limit: '{{ask.title}}' }, after('ask'))]],
     [

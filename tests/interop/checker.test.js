@@ -34,12 +34,27 @@ describe.each(['erdo', 'erdo-latest'])('with the SDK in %s', (sdk) => {
   test('knows every action, parameter and condition', async () => {
     const [actions, conditions] = JSON.parse((await start(pythonOf(sdk), ['-c', SURVEY]).done).stdout);
     const unknown = Object.entries(actions).flatMap(([action, names]) =>
-      names.filter((name) => !['name', 'step_metadata', 'json_data'].includes(name) && !ACTIONS.get(action)?.parameters.has(name)),
+      names.filter(
+        (name) => !['name', 'step_metadata', 'json_data'].includes(name) && !ACTIONS.get(action)?.parameters.has(name),
+      ),
     );
     expect(Object.keys(actions).length).toBeGreaterThan(30);
     expect(unknown).toEqual([]);
     const leaves = conditions.flatMap((wire) => leavesOf(parseCondition(wire, [])));
     expect(leaves.filter(({ kind }) => kind === 'unknown').map(({ type }) => type)).toEqual(['IsFormattedError']);
+  });
+
+  test('finds nothing in the agent that its own README builds', async () => {
+    const script = 'import importlib.metadata as m; print(m.distribution("erdo").read_text("METADATA"))';
+    const { stdout } = await start(pythonOf(sdk), ['-c', script], { env: { PYTHONUTF8: '1' } }).done;
+    const blocks = [...stdout.matchAll(/```python\n([^`]*)```/g)].map(([, code]) => code).slice(0, 4);
+    const cwd = folder({
+      'agent.py': blocks.toSpliced(3, 0, 'agent = data_analyzer').join('\n'),
+      'analysis_files/analyze.py': '',
+      'analysis_files/utils.py': '',
+    });
+    const { agents, findings } = await check(cwd, [], sdk);
+    expect([agents[0].pathCount, findings]).toEqual(['4', []]);
   });
 
   test('passes the sound example, finds the faults of the other on their lines, and exports both', async () => {
@@ -98,11 +113,12 @@ test('finds every agent of a package once, with the environment beside it, and r
   const cwd = folder({
     'team/__init__.py': 'from .one import agent, second\nagents = [agent, second]\n',
     'team/texts.py': 'GREETING = "Hello {{query}}"\n',
+    'team/unused.py': 'TEXT = "{{steps.elsewhere.content}}"\n',
     'team/one.py': `${HEAD}from .texts import GREETING
 step = agent.step(llm.message(query=GREETING))
 @step.when(IsError())
 def failed(): pass
-@agent.exec(step_metadata=StepMetadata(depends_on=[step]))
+@agent.exec(step_metadata=StepMetadata(depends_on=["step_1"]))
 def inline(context):
     return {"braces": f"{{}}"}
 step.on(IsSuccess(), inline)
@@ -124,6 +140,11 @@ test.each([
   ['a syntax error', `${HEAD}agent.step(`, /a\.py:4: running a\.py raised SyntaxError/],
   ['an exit', `${HEAD}raise SystemExit(0)`, /a\.py:4: running a\.py raised SystemExit/],
   ['a crash', `${HEAD}import os; os._exit(7)`, /ended \(status 7\) before the agents were read/],
+  [
+    'a value that is not JSON',
+    `${HEAD}agent.step(utils.echo(data={"a": object()}))`,
+    /a\.py:3: the Erdo SDK cannot export the agent "a": TypeError/,
+  ],
   ['no agent', 'import erdo', /a\.py: this file defines no agent/],
   ['a hang', 'import time; time.sleep(60)', /still running after 1 s/, ['--timeout', '1']],
   [

@@ -70,7 +70,7 @@ describe('loading', () => {
     ['{}', /a:1:1: this is not an agent manifest/],
     ['', /not an agent manifest/],
     ['{"steps": 3}', /a:1:2: steps: this must be a list/],
-    [withStep({ key: 'a' }), /a:6:5: steps\[0\]: a step needs an "action_type"/],
+    [withStep({ key: 'a' }), /a:7:7: steps\[0\]: a step needs an "action_type"/],
     [withStep({ action_type: 'x', parameters: [] }), /a:8:7: steps\[0\].parameters: this must be an object/],
     [withStep({ action_type: 'x', execution_mode: { mode: 'iterate' } }), /Use one of: all, iterate_over/],
     [withStep({ action_type: 'x', result_handlers: [{ type: 'finale' }] }), /Did you mean "final"/],

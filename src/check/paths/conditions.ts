@@ -2,6 +2,7 @@ import type { Plain } from '../../json/value.js';
 import { type Condition, leavesOf, type Test } from '../../manifest/condition.js';
 import type { Step } from '../../manifest/model.js';
 import { isSuccessField } from '../state/outputs.js';
+import { append } from './order.js';
 import { holds, isDecidable, isPartial, witnessesOf } from './witnesses.js';
 import { EVERY_WORLD, NO_WORLD, WorldSets, type Worlds } from './worlds.js';
 
@@ -11,12 +12,11 @@ export type Status = 'success' | 'error';
 const MAX_PARTIAL_TESTS = 8;
 const KIND_OF_ERROR = '\0error';
 
-interface Variable {
-  index: number;
-  tests: Test[];
-  /** The last condition that reads it. */
-  lastUse: number;
-  witnesses?: Plain[];
+/** One leaf of the condition at `position`. With no `test`, it is a variable of its own that is true or false. */
+interface Use {
+  leaf: Condition;
+  position: number;
+  test?: Test;
 }
 
 /** One name for `score`, `{{score}}`, `{{.Data.score}}` and `{{steps.OWNER.score}}`. */
@@ -27,52 +27,75 @@ function subjectName({ subject }: Test, owner: Step): string {
   return path.slice(prefix.length);
 }
 
+/** The leaves of these conditions, grouped by the one unknown that each depends on. */
+function usesByVariable(owner: Step, conditions: Condition[]): Use[][] {
+  const variables = new Map<string, Use[]>();
+  const partials = new Map<string, Set<string>>();
+  const variableOf = (test: Test): { name: string; decided: boolean } => {
+    const name = subjectName(test, owner);
+    const whole = JSON.stringify([test.test, name, test.value]);
+    if (name.includes('incrementCounter')) return { name: `${whole}#${variables.size}`, decided: false };
+    const seen = partials.get(name) ?? new Set();
+    if (isPartial(test) && seen.size < MAX_PARTIAL_TESTS) partials.set(name, seen.add(whole));
+    const decided = isDecidable(test) && (!isPartial(test) || seen.has(whole));
+    return { name: decided ? name : whole, decided };
+  };
+  for (const [position, condition] of conditions.entries()) {
+    for (const leaf of leavesOf(condition)) {
+      if (leaf.kind === 'unknown') append(variables, JSON.stringify([leaf.type, leaf.leaf]), { leaf, position });
+      else if (leaf.kind === 'test') {
+        const { name, decided } = variableOf(leaf);
+        append(variables, name, { leaf, position, test: decided ? leaf : undefined });
+      } else if (leaf.kind === 'error' && leaf.error) {
+        const kind = { subject: KIND_OF_ERROR, value: leaf.error, subjectPath: [], valuePath: [] };
+        append(variables, KIND_OF_ERROR, { leaf, position, test: { kind: 'test', test: 'TextEquals', ...kind } });
+      }
+    }
+  }
+  return [...variables.values()];
+}
+
+const truth = (value: boolean): Worlds => (value ? EVERY_WORLD : NO_WORLD);
+
+/** Splits each class of values into those that pass a test and those that fail it. */
+function refined(classes: number[], results: boolean[]): number[] {
+  const ids = new Map<number, number>();
+  return classes.map((id, value) => {
+    const key = id * 2 + Number(results[value]);
+    if (!ids.has(key)) ids.set(key, ids.size);
+    return ids.get(key) ?? 0;
+  });
+}
+
 /** The conditions that one step's result is put to, as the sets of results for which each holds. */
 export class ConditionSpace {
   readonly sets = new WorldSets();
-  private readonly variables = new Map<string, Variable>();
-  private readonly uses = new Map<Condition, { variable: Variable; test?: Test }>();
-  private readonly lastUsedBy: number[][];
+  private readonly leaves = new Map<Condition, { worlds: Worlds; test?: Test }>();
+  /** By position: for each variable read there, which of its values no later condition tells apart. */
+  private readonly alike: Map<number, number[]>[];
 
   constructor(
     private readonly owner: Step,
     conditions: Condition[],
   ) {
-    for (const [position, condition] of conditions.entries()) {
-      for (const leaf of leavesOf(condition)) this.note(leaf, position);
+    this.alike = conditions.map(() => new Map());
+    for (const [variable, uses] of usesByVariable(owner, conditions).entries()) {
+      const tests = uses.flatMap(({ test }) => test ?? []);
+      const values: Plain[] = tests.length > 0 ? witnessesOf(tests) : [true, false];
+      let classes = values.map(() => 0);
+      for (const { leaf, position, test } of uses.toReversed()) {
+        const results = values.map((value) => (test ? holds(test, value) : value === true));
+        this.leaves.set(leaf, { worlds: this.sets.split(variable, results.map(truth)), test });
+        if (!this.alike[position]?.has(variable)) this.alike[position]?.set(variable, classes);
+        classes = refined(classes, results);
+      }
     }
-    this.lastUsedBy = conditions.map(() => []);
-    for (const { index, lastUse } of this.variables.values()) this.lastUsedBy[lastUse]?.push(index);
-  }
-
-  private note(leaf: Condition, position: number): void {
-    const use = (name: string, test?: Test): void => {
-      const variable = this.variables.get(name) ?? { index: this.variables.size, tests: [], lastUse: position };
-      this.variables.set(name, variable);
-      variable.lastUse = position;
-      if (test) variable.tests.push(test);
-      this.uses.set(leaf, { variable, test });
-    };
-    if (leaf.kind === 'unknown') use(JSON.stringify([leaf.type, leaf.leaf]));
-    if (leaf.kind === 'error' && leaf.error) {
-      const paths = { subjectPath: [], valuePath: [] };
-      use(KIND_OF_ERROR, { kind: 'test', test: 'TextEquals', subject: KIND_OF_ERROR, value: leaf.error, ...paths });
-    }
-    if (leaf.kind !== 'test') return;
-    const name = subjectName(leaf, this.owner);
-    const partials = isPartial(leaf) ? (this.variables.get(name)?.tests.filter(isPartial) ?? []) : [];
-    const same = partials.find(({ test, value }) => test === leaf.test && value === leaf.value);
-    if (name.includes('incrementCounter')) use(`${name}#${this.uses.size}`);
-    else if (!isDecidable(leaf) || (!same && partials.length >= MAX_PARTIAL_TESTS)) {
-      use(JSON.stringify([leaf.test, name, leaf.value]));
-    } else use(name, leaf);
   }
 
   /** Without a `status`, the condition is a guard, which is tested before there is a result. */
   whereHolds(condition: Condition, status?: Status): Worlds {
-    const { sets } = this;
+    const { sets, owner } = this;
     const inner = (child: Condition): Worlds => this.whereHolds(child, status);
-    const truth = (value: boolean): Worlds => (value ? EVERY_WORLD : NO_WORLD);
     switch (condition.kind) {
       case 'and':
         return condition.conditions.map(inner).reduceRight((a, b) => sets.and(a, b), EVERY_WORLD);
@@ -88,21 +111,15 @@ export class ConditionSpace {
         if (!status) return sets.split(-1, [truth(condition.kind === 'success'), truth(condition.kind === 'error')]);
         if (status !== condition.kind) return NO_WORLD;
     }
-    const use = this.uses.get(condition);
-    if (!use) return EVERY_WORLD;
-    const { variable, test } = use;
-    if (!test) return sets.split(variable.index, [EVERY_WORLD, NO_WORLD]);
-    const [field = ''] = subjectName(test, this.owner).split(/[.[]/);
-    if (status === 'error' && isSuccessField(this.owner, field)) return truth(holds(test, null));
-    variable.witnesses ??= witnessesOf([
-      ...new Map(variable.tests.map((t) => [`${t.test}:${JSON.stringify(t.value)}`, t])).values(),
-    ]);
-    const results = variable.witnesses.map((witness) => truth(holds(test, witness)));
-    return sets.split(variable.index, results);
+    const { worlds = EVERY_WORLD, test } = this.leaves.get(condition) ?? {};
+    const lacksSubject =
+      test && status === 'error' && isSuccessField(owner, subjectName(test, owner).split(/[.[]/)[0] ?? '');
+    return lacksSubject ? truth(holds(test, null)) : worlds;
   }
 
-  /** Drops what `worlds` says about the variables that no condition after `position` reads. */
+  /** Drops from `worlds` the differences that matter to no condition after `position`. */
   after(position: number, worlds: Worlds): Worlds {
-    return (this.lastUsedBy[position] ?? []).reduce((set, variable) => this.sets.forget(set, variable), worlds);
+    const alike = [...(this.alike[position] ?? [])];
+    return alike.reduce((set, [variable, classes]) => this.sets.blur(set, variable, classes), worlds);
   }
 }

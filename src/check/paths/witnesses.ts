@@ -40,8 +40,9 @@ function numbersAround(limits: number[]): number[] {
 
 /** A text for each choice of a start, some middles and an end, kept apart by a character that no test names. */
 function textsFrom(tests: Test[]): string[] {
-  const parts = (name: TestName): string[] =>
-    tests.filter(({ test }) => test === name).map(({ value }) => textOf(value));
+  const parts = (name: TestName): string[] => [
+    ...new Set(tests.filter(({ test }) => test === name).map(({ value }) => textOf(value))),
+  ];
   let texts = ['', ...parts('TextStartsWith')].map((start) => `${start}\0`);
   for (const middle of parts('TextContains')) texts = texts.flatMap((text) => [text, `${text}${middle}\0`]);
   return texts.flatMap((text) => ['', ...parts('TextEndsWith')].map((end) => text + end));

@@ -47,16 +47,26 @@ export class WorldSets {
   }
 
   or(a: Worlds, b: Worlds): Worlds {
-    return this.not(this.and(this.not(a), this.not(b)));
+    return a === NO_WORLD ? b : this.not(this.and(this.not(a), this.not(b)));
   }
 
-  /** The set with `variable` free to take any value. */
-  forget(set: Worlds, variable: number): Worlds {
-    if (set.variable > variable) return set;
-    return this.once(`${set.id}-${variable}`, () => {
-      const branches = set.branches.map((branch) => this.forget(branch, variable));
-      return set.variable === variable ? branches.reduce((a, b) => this.or(a, b)) : this.split(set.variable, branches);
-    });
+  /** The set with no difference made between the values of `variable` that are in the same class. */
+  blur(whole: Worlds, variable: number, classes: readonly number[]): Worlds {
+    const blurred = new Map<Worlds, Worlds>();
+    const visit = (set: Worlds): Worlds => {
+      if (set.variable > variable) return set;
+      const result =
+        blurred.get(set) ?? this.split(set.variable, set.variable < variable ? set.branches.map(visit) : pool(set));
+      blurred.set(set, result);
+      return result;
+    };
+    const pool = ({ branches }: Worlds): Worlds[] => {
+      const unions: Worlds[] = [];
+      for (const [value, id] of classes.entries())
+        unions[id] = this.or(unions[id] ?? NO_WORLD, branches[value] ?? NO_WORLD);
+      return classes.map((id) => unions[id] ?? NO_WORLD);
+    };
+    return visit(whole);
   }
 
   private once(key: string, compute: () => Worlds): Worlds {

@@ -12,9 +12,12 @@ function isSettled({ origin, shape, gap, reference }: Read): boolean {
   return origin.kind === 'input' && !gap && shape.type !== 'any' && plain;
 }
 
+/** The whole state, or a path worked out while rendering: what is read then is not known. */
+const READS_UNSEEN = /\.Data(?!\.)|\bget [($.]/;
+
 function onTestData(site: Site, states: JsonObject[], { readsAt }: Survey): Report[] {
   const { route, error } = site.analysis;
-  if (error || route === 'variable' || !readsAt(site.path).every(isSettled)) return [];
+  if (error || route === 'variable' || READS_UNSEEN.test(site.text) || !readsAt(site.path).every(isSettled)) return [];
   const failure = states.map((state) => hydrate(site.text, state).error).find(Boolean);
   return failure
     ? [aboutSite(site, failure, 'error', `This template fails on the test data: ${failure.message}.`)]

@@ -1,29 +1,41 @@
 import { allSteps, type Handler, type Step } from '../../manifest/model.js';
+import { isNumeric } from '../paths/witnesses.js';
 import type { Rule } from '../rule.js';
-import { placeOf, type Read } from '../state/reads.js';
+import { placeOf, type Read, stepReadBy } from '../state/reads.js';
 import { handlersAround } from '../state/scope.js';
 import type { Survey } from '../survey.js';
 
-/** Whether a step that runs on each time round may be counting. What a model answers is no count. */
-function mayCount({ origin, site, reference }: Read, { loops }: Survey): boolean {
-  const counts = (step: Step): boolean => /^(utils\.|codeexec\.execute|checkpoint_attempt)/.test(step.action);
-  if (reference.path.includes('loops') || reference.callee === 'len') return true;
-  if (origin.kind === 'owner') return origin.named && counts(origin.owner.step);
-  const writers = origin.kind === 'written' ? origin.writers : [];
-  return writers.some((writer) => loops.share(writer, site.step) && counts(writer));
+/** What a model or a search answers is no count, and neither is an exit code. */
+function mayCount({ action }: Step, field: string | undefined): boolean {
+  if (action === 'codeexec.execute') return field !== 'exit_code' && field !== 'error';
+  return action.startsWith('utils.') || action === 'checkpoint_attempt';
+}
+
+/** The root keys that may change steadily as a loop goes round. */
+function countersIn({ sites, plan, loops }: Survey): Set<string | undefined> {
+  const repeats = (step: Step): boolean => loops.share(step, step);
+  const written = sites.filter(({ step }) => repeats(step)).flatMap(({ analysis }) => analysis.writes);
+  const merged = plan.steps
+    .filter(repeats)
+    .flatMap((step) => [...step.exports.keys()].filter((key) => mayCount(step, key)));
+  return new Set(['loops', ...written.map(({ path }) => path[0]), ...merged]);
 }
 
 /** The guards and handlers whose conditions look at something that changes steadily. */
 function boundsIn(survey: Survey): Set<Step | Handler> {
-  const { sites, reads } = survey;
-  const counters = new Set(sites.flatMap(({ analysis }) => analysis.writes.map(({ path }) => path[0])));
-  const direct = sites.filter(
+  const counters = countersIn(survey);
+  const readsCount = (read: Read): boolean => {
+    const { site, reference } = read;
+    if (!site.test) return false;
+    if (counters.has(reference.path[0]) || reference.path.includes('loops')) return true;
+    const source = stepReadBy(read);
+    const fromCount = source && survey.loops.share(source, site.step) && mayCount(source, reference.path.at(-1));
+    return isNumeric(site.test) && (reference.callee === 'len' || fromCount === true);
+  };
+  const direct = survey.sites.filter(
     ({ test, analysis }) => test && (analysis.writes.length > 0 || test.test === 'EarlierThan'),
   );
-  const counted = reads.filter(
-    (read) => read.site.test && (counters.has(read.reference.path[0]) || mayCount(read, survey)),
-  );
-  return new Set([...direct, ...counted.map(({ site }) => site)].map(placeOf));
+  return new Set([...direct, ...survey.reads.filter(readsCount).map(({ site }) => site)].map(placeOf));
 }
 
 const gatesIn = (steps: Step[]): (Step | Handler)[] => allSteps(steps).flatMap((step) => [step, ...step.handlers]);

@@ -18,7 +18,7 @@ export const unreachableHandler: Rule = {
       const { chains } = outcomesOf(step);
       for (const handler of step.handlers.filter((one) => !chains.some(({ matching }) => matching.has(one)))) {
         const message = `Handler ${handler.index + 1} of ${step.name} never runs: ${whyNot(handler)}`;
-        yield { severity: 'warning', message, step, handler, at: handler.path };
+        yield { severity: 'warning', message, step, handler, at: handler.path, words: ['if_conditions'] };
       }
     }
   },

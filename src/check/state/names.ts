@@ -35,6 +35,9 @@ export interface Resolved extends Descent {
   origin: Origin;
 }
 
+/** Each suggestion compares a name with every key, so a huge agent full of slips stops getting them. */
+const MAX_COMPARISONS = 200_000;
+
 const AMBIENT: Resolved = { origin: { kind: 'ambient' }, shape: ANY };
 
 /** What an iterating step's runs add up to is unknown. */
@@ -179,7 +182,8 @@ export class Names {
   }
 
   private suggest(key: string, find: () => string | undefined): string | undefined {
-    if (!this.suggestions.has(key)) this.suggestions.set(key, find());
+    const affordable = this.suggestions.size * this.plan.steps.length < MAX_COMPARISONS;
+    if (!this.suggestions.has(key) && affordable) this.suggestions.set(key, find());
     return this.suggestions.get(key);
   }
 }

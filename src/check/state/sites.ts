@@ -71,6 +71,14 @@ function* inTools(step: Step, tools: Plain[], path: JsonPath): Generator<Site> {
   }
 }
 
+/** The neighbours that the SDK bundles are often other agents, whose templates are not this step's. */
+function* inCode(step: Step, files: Plain[], path: JsonPath): Generator<Site> {
+  const used = new Set<Plain | undefined>(step.codeFiles.map(({ filename }) => filename));
+  for (const [index, file] of files.entries()) {
+    if (!isObject(file) || used.has(file.filename)) yield* templatesIn(file, [...path, index], { step, role: 'code' });
+  }
+}
+
 /** The parameter that an iterating step runs once per element of, when `data` names one: its path from the step. */
 export function iteratedParameter({ mode, iterate, parameters }: Step): { path: string[]; value: Plain } | undefined {
   if (mode !== 'iterate_over' || typeof iterate !== 'string') return undefined;
@@ -94,11 +102,8 @@ export function* sitesOf(step: Step): Generator<Site> {
   for (const [name, value] of Object.entries(step.parameters).filter(([key]) => !step.raw.has(key))) {
     const path = [...step.path, 'parameters', name];
     if (name === 'tools' && Array.isArray(value)) yield* inTools(step, value, path);
-    else
-      yield* templatesIn(value, path, {
-        step,
-        role: name === 'code_files' && Array.isArray(value) ? 'code' : 'parameter',
-      });
+    else if (name === 'code_files' && Array.isArray(value)) yield* inCode(step, value, path);
+    else yield* templatesIn(value, path, { step, role: 'parameter' });
   }
   for (const [name, value] of Object.entries(step.fields)) {
     if (STATUS_TEXT.test(name)) yield* templatesIn(value, [...step.path, name], { step, role: 'status' });

@@ -1,8 +1,8 @@
-import { printable } from '../../input/text.js';
 import type { Checked } from '../../report/check/graph.js';
 import { asText } from '../../report/check/text.js';
 import { inspect } from '../../session/check.js';
 import type { Settings } from '../../settings/table.js';
+import { say } from '../output.js';
 
 export const FORMATS = ['text', 'json', 'github', 'sarif', 'mermaid', 'html'] as const;
 
@@ -24,10 +24,6 @@ export interface Outcome {
   status: 0 | 1 | 2;
   /** Every file that the agents came from. */
   files: string[];
-}
-
-export function tell(message: string): void {
-  process.stderr.write(`erdo-proxy: ${printable(message)}\n`);
 }
 
 async function render(checked: Checked[], format: CheckFlags['format'], coverages: object[]): Promise<string> {
@@ -62,19 +58,19 @@ export async function runCheck(paths: string[], flags: CheckFlags, settings: Set
     ...flags,
     python: settings.python,
     rules: settings.check.rules,
-    onRun: (file) => tell(`running ${file} to read its agents`),
+    onRun: (file) => say(`running ${file} to read its agents`),
   });
   const agents = checked.map(({ agent }) => agent);
   if (flags.export !== undefined) {
     const { exportManifests } = await import('./export.js');
-    for (const file of exportManifests(agents, flags.export)) tell(`wrote ${file}`);
+    for (const file of exportManifests(agents, flags.export)) say(`wrote ${file}`);
   }
   const { coverages, texts, low } = await measureCoverage(checked, flags, settings.dir);
   if (checked.length > 0) process.stdout.write(`${await render(checked, flags.format, coverages)}\n`);
   for (const text of flags.format === 'json' ? [] : texts) {
     (flags.format === 'text' ? process.stdout : process.stderr).write(`\n${text}\n`);
   }
-  for (const message of [...low, ...failures.map((failure) => failure.message)]) tell(message);
+  for (const message of [...low, ...failures.map((failure) => failure.message)]) say(message, 'problem');
   return {
     status: failures.length > 0 ? 2 : ok && low.length === 0 ? 0 : 1,
     files: [

@@ -3,7 +3,8 @@ import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { InputError } from '../../input/error.js';
 import { isSearched } from '../../manifest/find.js';
-import { type CheckFlags, type Outcome, tell } from './run.js';
+import { say } from '../output.js';
+import type { CheckFlags, Outcome } from './run.js';
 
 /** An editor's save is several events, and the file may be empty between them. */
 const SETTLE_MS = 100;
@@ -68,10 +69,10 @@ export async function watch(paths: string[], flags: CheckFlags, check: () => Pro
       for (const file of (await check()).files) files.add(resolve(file));
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
-      tell(error.message);
+      say(error.message, 'problem');
     }
     listen();
-    tell('watching for changes. Press Ctrl-C to stop.');
+    say('watching for changes. Press Ctrl-C to stop.');
     await change;
     await sleep(SETTLE_MS);
     if (process.stdout.isTTY) console.clear();

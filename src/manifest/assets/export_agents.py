@@ -45,6 +45,10 @@ class Made(NamedTuple):
     dropped: list[str]
 
 
+class ExportError(Exception):
+    """The file ran, but the SDK could not serialise the agent of this name, made at this site."""
+
+
 made: dict[int, Made] = {}
 prompt_files: list[str] = []
 prompt_faults: list[Json] = []
@@ -243,7 +247,14 @@ def export(agent: Any, extractor: Any, code: set[str]) -> Json:
     origin = max([home.file, target], key=lambda file: sum((Path(file).parent / name).is_file() for name in named))
     folder = Path(origin).parent
     code.update(str(folder / name) for name in named)
-    manifest = extractor.extract_single_agent_data(agent, origin)
+    try:
+        manifest = json.loads(
+            json.dumps(
+                extractor.extract_single_agent_data(agent, origin), cls=extractor.TemplateStringEncoder, allow_nan=False
+            )
+        )
+    except Exception as error:
+        raise ExportError(agent.name, home) from error
     manifest["file_path"] = os.path.relpath(origin)
     spans = {f"bot/{name}": place for name, place in keywords(home).items()}
     if "bot/parameter_definitions" in spans:
@@ -271,11 +282,14 @@ def read_agents(erdo: Any, extractor: Any) -> str:
     sources = {str(vars(other).get("__file__")) for other in list(sys.modules.values()) if hasattr(other, "__dict__")}
     sources = set(filter(is_users, sources))
     exported = [export(agent, extractor, sources) for agent in agents.values()]
-    answer = {"agents": exported, "prompts": prompt_files, "sources": sorted(sources)}
-    return json.dumps(answer, cls=extractor.TemplateStringEncoder, allow_nan=False)
+    return json.dumps({"agents": exported, "prompts": prompt_files, "sources": sorted(sources)})
 
 
 def describe(error: BaseException) -> Json:
+    if isinstance(error, ExportError):
+        name, site = error.args
+        cause = f"{type(error.__cause__).__name__}: {error.__cause__}"
+        return {"failure": "export", "message": f'"{name}": {cause}', "file": site.file, "line": site.line}
     failure: Json = {"failure": "exception", "message": f"{type(error).__name__}: {error}"}
     if isinstance(error, SyntaxError) and error.filename and is_users(error.filename):
         return {

@@ -9,13 +9,16 @@ interface Point {
 
 type Box = Point & { width: number; height: number };
 
-const [NAME_LENGTH, LABEL_LENGTH] = [34, 38];
+const COLUMN_WIDTH = 760;
+const [NAME_LENGTH, LABEL_LENGTH] = [34, 36];
 const [NAME_WIDTH, SMALL_WIDTH, LINE_HEIGHT] = [7.9, 6.7, 14];
 
-/** A condition, broken after its operators. */
+/** A condition, broken after its operators and then wherever it is too long. */
 function linesOf(label: string): string[] {
-  const lines = clipped(label, 200).split(/(?<= [&|]) /);
-  return lines.map((line) => clipped(line, LABEL_LENGTH));
+  const fitting = new RegExp(`\\S.{0,${LABEL_LENGTH - 1}}(?= |$)|\\S{1,${LABEL_LENGTH}}`, 'g');
+  return clipped(label, 200)
+    .split(/(?<= [&|]) /)
+    .flatMap((line) => line.match(fitting) ?? []);
 }
 
 /** Curves round the layout's corners. */
@@ -46,10 +49,9 @@ ${linesOf(label).map((line, row) => html`<text x="${x}" y="${top + (row + 1) * L
 <path d="${curve(points)}" marker-end="url(#${arrow})"/>${text}</g>`;
 }
 
-/** The graph as SVG, top to bottom. `id` is unique in the page. */
-export function draw({ nodes, edges }: Graph, id: string): Markup {
+function layOut({ nodes, edges }: Graph, rankdir: 'TB' | 'LR') {
   const layout = new dagre.graphlib.Graph({ multigraph: true });
-  layout.setGraph({ nodesep: 24, ranksep: 44, marginx: 16, marginy: 16 });
+  layout.setGraph({ rankdir, nodesep: 24, ranksep: 44, marginx: 16, marginy: 16 });
   for (const { id: node, name, detail } of nodes) {
     const text = Math.max(
       clipped(name, NAME_LENGTH).length * NAME_WIDTH,
@@ -57,7 +59,8 @@ export function draw({ nodes, edges }: Graph, id: string): Markup {
     );
     layout.setNode(node, { width: Math.ceil(text) + 28, height: 46 });
   }
-  for (const [index, { from, to, kind, label }] of edges.entries()) {
+  // The layout puts a step's last edge first.
+  for (const [index, { from, to, kind, label }] of [...edges.entries()].reverse()) {
     const lines = label ? linesOf(label) : [];
     const width = Math.max(0, ...lines.map((line) => line.length * SMALL_WIDTH + 10));
     const height = label ? lines.length * LINE_HEIGHT + 7 : 0;
@@ -65,6 +68,15 @@ export function draw({ nodes, edges }: Graph, id: string): Markup {
   }
   dagre.layout(layout);
   const { width = 0, height = 0 } = layout.graph();
+  return { layout, width, height };
+}
+
+/** The graph as SVG: top to bottom, unless that is too wide and left to right is not. `id` is unique in the page. */
+export function draw(graph: Graph, id: string): Markup {
+  const { nodes, edges } = graph;
+  const down = layOut(graph, 'TB');
+  const across = down.width > COLUMN_WIDTH ? layOut(graph, 'LR') : down;
+  const { layout, width, height } = across.width < down.width ? across : down;
   return html`<svg role="img" aria-label="The agent's steps" viewBox="0 0 ${width} ${height}" width="${width}" style="min-width:${width * 0.7}px">
 <marker id="${id}" viewBox="0 0 8 8" refX="7" refY="4" markerWidth="9" markerHeight="9" markerUnits="userSpaceOnUse" orient="auto"><path d="M0 0L8 4L0 8z"/></marker>
 ${edges.map((edge, index) => drawEdge(edge, layout.edge(edge.from, edge.to, String(index)), id))}

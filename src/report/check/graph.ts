@@ -50,8 +50,8 @@ export function graphOf({ agent, result }: Checked, prefix: string): Graph {
     for (const key of new Set(step.dependsOn)) join(byKey.get(key)?.[0], step, 'dependency');
   }
   for (const step of steps) {
-    for (const { steps: body, condition, final } of step.handlers) {
-      join(step, body[0], 'handler', `${describeCondition(condition)}${final ? ' (final)' : ''}`);
+    for (const { steps: body, condition, final, index: number } of step.handlers) {
+      join(step, body[0], 'handler', `${number + 1}${final ? ', final' : ''}: ${describeCondition(condition)}`);
       for (const [index, inner] of body.entries()) join(body[index - 1], inner, 'handler');
     }
     const control = controlOf(step);
