@@ -88,6 +88,13 @@ Checked 1 agent: 1 error, 0 warnings.
     expect(await waitFor(/nothing found[\s\S]*topik/)).toBeTruthy();
   });
 
+  test('fails below --min-coverage, and puts the coverage in the JSON', async () => {
+    const { status, stdout, stderr } = await run({ 'a.json': SOUND }, '--min-coverage', '1', '--format', 'json');
+    expect(status).toBe(1);
+    expect(stderr).toContain('below --min-coverage 1');
+    expect(JSON.parse(stdout).agents[0]).toHaveProperty('coverage');
+  });
+
   test('says that it runs a Python file, and when there is no interpreter', async () => {
     const { status, stderr } = await run({ 'a.py': '' }, 'a.py', '--python', 'no-such-python');
     expect(status).toBe(2);

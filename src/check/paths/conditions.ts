@@ -119,6 +119,7 @@ export class ConditionSpace {
 
   /** Drops from `worlds` the differences that matter to no condition after `position`. */
   after(position: number, worlds: Worlds): Worlds {
+    if (position === this.alike.length - 1) return truth(worlds !== NO_WORLD);
     const alike = [...(this.alike[position] ?? [])];
     return alike.reduce((set, [variable, classes]) => this.sets.blur(set, variable, classes), worlds);
   }
