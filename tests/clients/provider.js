@@ -111,9 +111,9 @@ export function startProvider() {
  * Records `command QUESTION`, replays it with the origin stopped and no key, then asks something else.
  * The command makes `calls` requests, prints the answer, and prints the error of a request that fails.
  */
-export async function expectRecordReplayAndMiss(command, { calls, env = {}, files }) {
+export async function expectRecordReplayAndMiss(command, { calls, env = {} }) {
   const origin = await startProvider();
-  const cwd = folder(files);
+  const cwd = folder();
   const run = async (flags, question, keys) => {
     const args = ['run', '--report', 'report.json', ...flags, '--', ...command, question];
     const result = await erdo(args, { cwd, env: { ...env, ...keys } });

@@ -4,7 +4,7 @@ import { erdo, folder } from '../support/cli.js';
 import { startOrigin } from '../support/origin.js';
 import { AGENTS, expectRecordReplayAndMiss } from './provider.js';
 
-test.each(['fetch', 'https', 'axios', 'openai', 'anthropic', 'ai-openai', 'ai-anthropic'])(
+test.each(['fetch', 'https', 'http2', 'axios', 'openai', 'anthropic', 'ai-openai', 'ai-anthropic'])(
   '%s records tool calls and streams, replays them, and shows a miss without retrying',
   (client) => expectRecordReplayAndMiss([process.execPath, join(AGENTS, 'agent.js'), client], { calls: 4 }),
 );

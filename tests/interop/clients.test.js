@@ -18,9 +18,7 @@ test.each([
   'openai_agents',
 ])(`Python with %s ${BEHAVIOUR}`, (client) => {
   const env = { AWS_EC2_METADATA_DISABLED: 'true', OPENAI_AGENTS_DISABLE_TRACING: '1', PYTHONUTF8: '1' };
-  // The Agents SDK makes up a cache key for each run.
-  const files = client === 'openai_agents' ? { 'erdo-proxy.yaml': 'mask:\n  - path: $.prompt_cache_key\n' } : {};
-  return expectRecordReplayAndMiss([PYTHON, join(AGENTS, 'agent.py'), client], { calls: 4, env, files });
+  return expectRecordReplayAndMiss([PYTHON, join(AGENTS, 'agent.py'), client], { calls: 4, env });
 });
 
 test.each(['curl', 'wget'])(`%s ${BEHAVIOUR}`, (client) =>
