@@ -12,6 +12,7 @@ const schema = closedObject({
   cassette: z.string().min(1).optional(),
   test: closedObject({ file: z.string().min(1), name: z.string().min(1) }).optional(),
   credentials: z.string().optional(),
+  commands: closedObject({ record: z.string(), refresh: z.string() }).optional(),
   exclusive: z.boolean().optional(),
   mode: z.enum(MODES).optional(),
   refresh: z.boolean().optional(),
@@ -25,15 +26,20 @@ const schema = closedObject({
   maxTokens: z.number().min(0).optional(),
 });
 
-/** The body of `POST /_erdo/runs`. `mocks` is an object or a file's text; `mocksFile` only names it in errors. */
-export function parseRunRequest(bytes: Uint8Array): RunChoices {
-  const source = 'the request body';
+/**
+ * The body of `POST /_erdo/runs`. `mocks` is an object or a file's text; `mocksFile` only names it in errors.
+ * `commands` are what a miss advises, so that it can name one test.
+ */
+export function parseRunRequest(bytes: Uint8Array, source = 'the request body'): RunChoices {
   const body = validate(parseUserDocument(decodeText(bytes, source).trim() || '{}', source), schema);
-  const { run, test, mocks, mocksFile = 'mocks', ...choices } = body;
+  const { run, test, commands, mocks, mocksFile = 'mocks', ...choices } = body;
   const mocksText = typeof mocks === 'string' ? decodeText(Buffer.from(mocks), mocksFile) : JSON.stringify(mocks);
   return {
     ...(test && { cassette: testCassette(test.file, test.name), exclusive: choices.cassette === undefined }),
     ...(mocks !== undefined && { mode: 'manual', mocks: parseMocks(parseUserDocument(mocksText, mocksFile)) }),
+    // Other tests may use a cassette that was chosen by name, so one of them cannot tell what is unused.
+    ...(test && choices.cassette !== undefined && { prune: false }),
+    ...(commands && { command: (flags) => (flags.includes('--refresh') ? commands.refresh : commands.record) }),
     ...choices,
     id: run,
   };

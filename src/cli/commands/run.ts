@@ -2,32 +2,44 @@ import type { Command } from 'commander';
 import { requestCount } from '../../report/summary.js';
 import { runCommand } from '../../session/child.js';
 import { startSession } from '../../session/session.js';
+import { PerTest } from '../../testing/per-test.js';
 import { formatOption, PROXY_SETTINGS, settingsOf, withExamples, withSettings } from '../options.js';
 import { commandAgain, conclude, say } from '../output.js';
 
 /** How long a command that has hit a limit gets to end by itself, and again to end once it is told to. */
 const GRACE_MS = 3000;
 
-async function run(argv: string[], { format }: { format: string }, command: Command): Promise<void> {
+const NO_PLUG_IN = `--per-test met no pytest or vitest, so one cassette was used. Give vitest setupFiles: ['erdo-proxy/vitest'].`;
+
+interface Options {
+  format: string;
+  perTest?: boolean;
+}
+
+async function run(argv: string[], options: Options, command: Command): Promise<void> {
   const settings = await settingsOf(command);
   const session = await startSession(settings, {
     log: (text, kind) => kind !== 'progress' && say(text, kind),
     command: commandAgain,
   });
-  const main = await session.registry.start();
+  const perTest = options.perTest ? new PerTest(argv, commandAgain) : undefined;
+  const main = await session.registry.start(perTest ? { prune: false } : {});
   session.registry.fallback = main.options.id;
 
-  const { child, exit } = runCommand(argv, { ...process.env, ...session.environment(main) });
+  const variables = { ...process.env, ...session.environment(main), ...perTest?.variables };
+  const { child, exit } = runCommand(argv, variables);
   main.onLimit = () => {
     main.onLimit = undefined;
     setTimeout(() => child.kill('SIGTERM'), GRACE_MS).unref();
     setTimeout(() => child.kill('SIGKILL'), 2 * GRACE_MS).unref();
   };
-  const report = await session.close(await exit);
+  const whole = await session.close(await exit);
+  const report = perTest?.amend(whole) ?? whole;
+  if (perTest && report === whole) say(NO_PLUG_IN, 'notice');
   if (requestCount(report) === 0) {
     say('No request arrived. If the command made any, it bypassed the proxy: try "erdo-proxy doctor".', 'notice');
   }
-  await conclude(report, settings, format);
+  await conclude(report, settings, options.format);
 }
 
 export function register(program: Command): void {
@@ -37,8 +49,14 @@ export function register(program: Command): void {
     .usage('[options] -- CMD...')
     .argument('<cmd...>', 'the command and its arguments')
     .passThroughOptions()
+    .option('--per-test', 'give each pytest or vitest test its own cassette')
     .addOption(formatOption('text', 'json'))
     .action(run);
   withSettings(command, PROXY_SETTINGS);
-  withExamples(command, 'erdo-proxy run --cassette billing -- python agent.py', 'erdo-proxy run --offline -- npm test');
+  withExamples(
+    command,
+    'erdo-proxy run --cassette billing -- python agent.py',
+    'erdo-proxy run --offline -- npm test',
+    'erdo-proxy run --per-test -- pytest -n 4',
+  );
 }

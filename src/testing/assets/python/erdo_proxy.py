@@ -1,0 +1,74 @@
+"""For tests that run under erdo-proxy, which puts this module on their path."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+from erdo_proxy_control import CURRENT_RUN, ProxyError, ask, wire_options
+
+__all__ = ["assert_max_model_calls", "assert_tool_called", "calls", "contains_concepts", "options"]
+
+_Test = TypeVar("_Test", bound=Callable[..., Any])
+
+
+def options(**chosen: Any) -> Callable[[_Test], _Test]:
+    """Sets a test's `mode`, `mocks`, `cassette`, `timeout` and so on, under `agent-test` or pytest."""
+
+    def decorate(test: _Test) -> _Test:
+        vars(test)["erdo_proxy_options"] = wire_options(chosen)
+        return test
+
+    return decorate
+
+
+def contains_concepts(value: object, concepts: Iterable[str | Iterable[str]], case_sensitive: bool = False) -> bool:
+    """Whether the text has a word or phrase from every group of synonyms."""
+    if isinstance(concepts, str):
+        raise TypeError("concepts is a list of groups, such as [['refund', 'money back'], 'sorry']")
+    cased: Callable[[str], str] = str if case_sensitive else str.lower
+    text = cased(str(value))
+    groups = ([group] if isinstance(group, str) else group for group in concepts)
+    return all(any(cased(word) in text for word in group) for group in groups)
+
+
+def calls() -> list[dict[str, Any]]:
+    """The current test's requests so far, sanitised, as `--report` lists them."""
+    url = os.environ.get("ERDO_PROXY_URL", "")
+    run = os.environ.get(CURRENT_RUN) or urlsplit(url).password
+    if not (url and run):
+        raise ProxyError('There is no run to look at. Use "erdo-proxy agent-test" or "erdo-proxy run".')
+    return [call for outcome in ask(url, "GET", f"runs/{run}")["runs"] for call in outcome["calls"]]
+
+
+def _holds(actual: object, expected: object) -> bool:
+    """An object may hold more keys than those expected, at any depth. All else must be equal."""
+    if isinstance(expected, Mapping):
+        return isinstance(actual, dict) and all(
+            key in actual and _holds(actual[key], value) for key, value in expected.items()
+        )
+    if isinstance(expected, (list, tuple)):
+        return isinstance(actual, list) and len(actual) == len(expected) and all(map(_holds, actual, expected))
+    return actual == expected
+
+
+def assert_tool_called(name: str, arguments: Mapping[str, object] | None = None) -> None:
+    """Fails unless a model asked for this tool, with at least these arguments."""
+    __tracebackhide__ = True
+    made = [tool for call in calls() for tool in call.get("toolCalls", [])]
+    if any(tool["name"] == name and (arguments is None or _holds(tool["arguments"], arguments)) for tool in made):
+        return
+    seen = "".join(f"\n  {tool['name']}({json.dumps(tool['arguments'], ensure_ascii=False)})" for tool in made)
+    wanted = "" if arguments is None else json.dumps(dict(arguments), ensure_ascii=False, default=repr)
+    raise AssertionError(f"Expected a call of {name}({wanted}). The tool calls were:{seen or ' none'}")
+
+
+def assert_max_model_calls(limit: int) -> None:
+    """Fails if the test has called models more than `limit` times."""
+    __tracebackhide__ = True
+    count = sum("provider" in call for call in calls())
+    if count > limit:
+        raise AssertionError(f"Expected at most {limit} model call{'' if limit == 1 else 's'}, but saw {count}.")

@@ -1,0 +1,53 @@
+"""A test process's side of erdo-proxy's control API."""
+
+from __future__ import annotations
+
+import json
+import os
+from socket import socket
+from socket import getaddrinfo, SOCK_STREAM
+from typing import Any
+from urllib.parse import urlsplit
+
+#: Names the run that the test now running is in, which its proxy URL does not.
+CURRENT_RUN = "ERDO_PROXY_TEST_RUN"
+
+
+class ProxyError(Exception):
+    """The proxy is not there, or refused what it was asked."""
+
+
+def ask(proxy_url: str, method: str, path: str, body: dict[str, Any] | None = None) -> Any:
+    """On a bare socket, so that neither the proxy variables nor a test's HTTP stubs get in the way."""
+    url = urlsplit(proxy_url)
+    host = url.netloc.rpartition("@")[2]
+    data = b"" if body is None else json.dumps(body).encode()
+    head = f"{method} /_erdo/{path} HTTP/1.0\r\nhost: {host}\r\ncontent-type: application/json\r\n"
+    try:
+        family, kind, _, _, address = getaddrinfo(url.hostname, url.port or 80, type=SOCK_STREAM)[0]
+        with socket(family, kind) as connection:
+            connection.connect(address)
+            connection.sendall(f"{head}content-length: {len(data)}\r\n\r\n".encode() + data)
+            with connection.makefile("rb") as reply:
+                answer = json.loads(reply.read().partition(b"\r\n\r\n")[2])
+    except (OSError, ValueError) as error:
+        raise ProxyError(f"erdo-proxy does not answer at {host}: {error}") from None
+    if "error" in answer:
+        raise ProxyError(f"erdo-proxy: {answer['error']['message']}")
+    return answer
+
+
+def switch_url(new_url: str) -> None:
+    """Gives this process, and those that it starts, other credentials. Clients that exist keep the old ones."""
+    old_url = os.environ["ERDO_PROXY_URL"]
+    os.environ.update({name: new_url for name, value in os.environ.items() if value == old_url})
+
+
+def wire_options(options: dict[str, Any]) -> dict[str, Any]:
+    """A test's options as the control API spells them: `max_requests` is `maxRequests`."""
+
+    def camel(name: str) -> str:
+        first, *rest = name.split("_")
+        return first + "".join(word.title() for word in rest)
+
+    return {camel(name): os.fspath(value) if isinstance(value, os.PathLike) else value for name, value in options.items()}

@@ -1,0 +1,43 @@
+// Assertions on what the current test's run has sent. They throw: a forgotten `await` would make any boolean true.
+import { AssertionError } from 'node:assert';
+import { counted } from '../input/text.js';
+import type { Call, Report } from '../runs/outcome.js';
+import { isFields } from './assertions.js';
+import { askProxy, CURRENT_RUN } from './control-client.js';
+
+/** The requests of the current test or `withCassette` block so far, sanitised. */
+export async function calls(): Promise<Call[]> {
+  const url = process.env.ERDO_PROXY_URL;
+  const id = url && (process.env[CURRENT_RUN] || new URL(url).password);
+  if (!url || !id) {
+    throw new Error('There is no run to look at. Use "erdo-proxy agent-test", "erdo-proxy run" or withCassette().');
+  }
+  const { runs } = await askProxy<Report>(url, 'GET', `runs/${id}`);
+  return runs.flatMap((run) => run.calls);
+}
+
+/** An object may hold more keys than those expected, at any depth. All else must be equal. */
+function holds(actual: unknown, expected: unknown): boolean {
+  if (Array.isArray(expected)) {
+    const same = Array.isArray(actual) && actual.length === expected.length;
+    return same && expected.every((item, index) => holds(actual[index], item));
+  }
+  if (!isFields(expected)) return actual === expected;
+  return isFields(actual) && Object.entries(expected).every(([key, value]) => holds(actual[key], value));
+}
+
+/** Rejects unless a model asked for this tool, with at least these arguments. */
+export async function assertToolCalled(name: string, args?: Record<string, unknown>): Promise<void> {
+  const made = (await calls()).flatMap(({ toolCalls = [] }) => toolCalls);
+  if (made.some((call) => call.name === name && (args === undefined || holds(call.arguments, args)))) return;
+  const seen = made.map((call) => `\n  ${call.name}(${JSON.stringify(call.arguments)})`).join('');
+  const wanted = `${name}(${args ? JSON.stringify(args) : ''})`;
+  throw new AssertionError({ message: `Expected a call of ${wanted}. The tool calls were:${seen || ' none'}` });
+}
+
+/** Rejects if the run has called models more than `limit` times. */
+export async function assertMaxModelCalls(limit: number): Promise<void> {
+  const count = (await calls()).filter(({ provider }) => provider).length;
+  if (count <= limit) return;
+  throw new AssertionError({ message: `Expected at most ${counted(limit, 'model call')}, but saw ${count}.` });
+}

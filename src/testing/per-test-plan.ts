@@ -1,0 +1,18 @@
+// What `run --per-test` tells the plug-ins in its child. The pytest plug-in reads the same variable.
+
+export const PER_TEST = 'ERDO_PROXY_PER_TEST';
+
+export interface PerTestPlan {
+  /** Test files are named from here, so a cassette's name does not depend on the runner's idea of its root. */
+  root: string;
+  /** The file that plug-ins append `Note` lines to. */
+  notes: string;
+  /** The child's command line. */
+  argv: readonly string[];
+  /** Our own command line up to the child's, as it would be for recording and for re-recording. */
+  record: string;
+  refresh: string;
+}
+
+/** Some tests were left out unless every `begin` has its `whole`. An `unfinished` run did not use all it needs. */
+export type Note = 'begin' | 'whole' | `unfinished ${string}`;

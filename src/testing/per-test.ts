@@ -1,0 +1,44 @@
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { shellWord } from '../input/text.js';
+import type { RunOptions } from '../runs/options.js';
+import { type Report, reportOf } from '../runs/outcome.js';
+import { PER_TEST, type PerTestPlan } from './per-test-plan.js';
+
+const PYTEST_PLUGIN = 'erdo_proxy_pytest';
+
+/** Makes a suite's report safe to prune by, and leaves out the runs that had no traffic and have no cassette. */
+export function suiteReport(report: Report, unfinished: ReadonlySet<string>): Report {
+  const runs = report.runs
+    .filter(({ calls, ok, file }) => calls.length > 0 || !ok || existsSync(file))
+    .map((run) => (unfinished.has(run.run) ? { ...run, unused: [], counts: { ...run.counts, unused: 0 } } : run));
+  return reportOf(runs, report.exitCode, report.errors);
+}
+
+/** The `run` command's side of `--per-test`. */
+export class PerTest {
+  readonly variables: Record<string, string>;
+  private readonly notes: string;
+
+  constructor(argv: readonly string[], command: RunOptions['command']) {
+    const folder = mkdtempSync(join(tmpdir(), 'erdo-per-test-'));
+    process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
+    this.notes = join(folder, 'notes');
+    writeFileSync(this.notes, '');
+    const upToChild = (flags: string[]): string => command(flags).slice(0, -argv.map(shellWord).join(' ').length - 1);
+    const [record, refresh] = [upToChild([]), upToChild(['--refresh'])];
+    const plan: PerTestPlan = { root: process.cwd(), notes: this.notes, argv, record, refresh };
+    const others = (process.env.PYTEST_PLUGINS ?? '').split(',').filter((name) => name && name !== PYTEST_PLUGIN);
+    this.variables = { [PER_TEST]: JSON.stringify(plan), PYTEST_PLUGINS: [PYTEST_PLUGIN, ...others].join(',') };
+  }
+
+  /** The report as the plug-ins' notes correct it. Undefined if no plug-in was loaded. */
+  amend(report: Report): Report | undefined {
+    const notes = readFileSync(this.notes, 'utf8').split('\n');
+    const count = (kind: string): number => notes.filter((note) => note === kind).length;
+    if (count('begin') === 0) return undefined;
+    const unfinished = new Set(notes.flatMap((note) => /^unfinished (.+)/.exec(note)?.[1] ?? []));
+    return { ...suiteReport(report, unfinished), ...(count('whole') < count('begin') && { partial: true }) };
+  }
+}

@@ -1,0 +1,66 @@
+// Sends this process's own traffic to a proxy for a while.
+import { randomBytes } from 'node:crypto';
+import http from 'node:http';
+import https from 'node:https';
+import { threadId } from 'node:worker_threads';
+
+/** Names the process and thread that no other shares the proxy URL's credentials with. */
+const OWNER = 'ERDO_PROXY_URL_OWNER';
+const SELF = `${process.pid}.${threadId}`;
+const OWN_CREDENTIALS = randomBytes(6).toString('hex');
+const FETCH_POOLS = [1, 2].map((version) => Symbol.for(`undici.globalDispatcher.${version}`));
+
+export const OWNED = { [OWNER]: SELF };
+
+export const ownsCredentials = (): boolean => process.env[OWNER] === SELF;
+
+/** The variables that give this thread credentials of its own, so that pointing them at a run moves nobody else. */
+export function ownCredentials(proxyUrl: string, variables = process.env): Record<string, string> {
+  const own = new URL(proxyUrl);
+  own.username ||= 'default';
+  own.password = OWN_CREDENTIALS;
+  const names = Object.keys(variables).filter((name) => variables[name] === proxyUrl);
+  return { ...Object.fromEntries(names.map((name) => [name, own.href.replace(/\/$/, '')])), ...OWNED };
+}
+
+interface Pool {
+  close(): Promise<void>;
+}
+
+/** A connection that is open already would go on leading where it led. Returns what puts fetch's pool back. */
+function renewPools(): () => void {
+  for (const { freeSockets } of [http.globalAgent, https.globalAgent]) {
+    for (const socket of Object.values(freeSockets).flat()) socket?.destroy();
+  }
+  // Node makes fetch's pool on first use.
+  void new Headers();
+  const slots = globalThis as unknown as Record<symbol, Pool | undefined>;
+  const swaps = FETCH_POOLS.flatMap((slot) => {
+    const old = slots[slot];
+    if (old?.constructor.name !== 'Agent') return [];
+    const fresh = new (old.constructor as new () => Pool)();
+    slots[slot] = fresh;
+    return () => {
+      if (slots[slot] === fresh) slots[slot] = old;
+      fresh.close().catch(() => {});
+    };
+  });
+  return () => {
+    for (const undo of swaps) undo();
+  };
+}
+
+/** Sets the variables and has new requests heed them. Call the result to undo it. */
+export function route(variables: Record<string, string>): () => void {
+  const before = Object.keys(variables).map((name) => [name, process.env[name]] as const);
+  Object.assign(process.env, variables);
+  const restorePools = renewPools();
+  return () => {
+    for (const [name, value] of before) {
+      if (value === undefined) delete process.env[name];
+      else process.env[name] = value;
+    }
+    renewPools()();
+    restorePools();
+  };
+}

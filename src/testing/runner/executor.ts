@@ -1,0 +1,171 @@
+import { existsSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
+import { InputError } from '../../input/error.js';
+import type { Redactor } from '../../redact/redactor.js';
+import type { Sanitised } from '../../redact/sanitised.js';
+import type { TestResult } from '../../report/tests.js';
+import type { Outcome } from '../../runs/outcome.js';
+import type { RunChoices } from '../../runs/registry.js';
+import type { Session } from '../../session/session.js';
+import { testCassette } from '../../store/paths.js';
+import { problemsIn } from '../control-client.js';
+import { runRequestFor } from '../test-options.js';
+import type { Hand } from './crew.js';
+import type { Command, Listed } from './messages.js';
+import type { Answer } from './worker.js';
+
+/** How long a test that has hit a limit gets to fail by itself. */
+const GRACE_MS = 3000;
+/** How many runs' learnt secrets are remembered. */
+const REMEMBERED = 50;
+
+export interface Test extends Listed {
+  file: string;
+}
+
+export interface ExecutorOptions {
+  /** In seconds; 0 is none. */
+  timeout: number;
+  verbose?: boolean;
+  /** The command that runs `selector` alone, with upstream allowed and `flags` added. */
+  command(selector: string, flags: readonly string[]): string;
+}
+
+interface Attempt {
+  answer: Answer;
+  outcomes: Outcome[];
+}
+
+const refusal = (message: string): Attempt => ({
+  answer: { error: message, summary: message, output: '' },
+  outcomes: [],
+});
+
+const succeeded = ({ answer, outcomes }: Attempt): boolean =>
+  answer.error === undefined && answer.skipped === undefined && outcomes.every(({ ok }) => ok);
+
+async function choicesOf({ file, name, options }: Test): Promise<RunChoices> {
+  if (!options) return { cassette: testCassette(file, name), exclusive: true };
+  const { timeout = 0, ...rest } = options;
+  const source = `the options of ${name}`;
+  if (typeof timeout !== 'number' || timeout < 0) throw new InputError(`${source}: "timeout" is a number of seconds.`);
+  const { parseRunRequest } = await import('../../proxy/run-request.js');
+  const request = { ...runRequestFor(rest, dirname(file)), test: { file, name } };
+  return parseRunRequest(Buffer.from(JSON.stringify(request)), source);
+}
+
+/** Has a worker import a file or run a test, inside a run of its own. */
+export class Executor {
+  /** Ids of the runs that stopped early, so that what they did not use may still be needed. */
+  readonly unfinished = new Set<string>();
+  /** A token that one test or import was granted can turn up in what a later one prints. */
+  private learned: Redactor[] = [];
+
+  constructor(
+    private readonly session: Session,
+    private readonly options: ExecutorOptions,
+  ) {}
+
+  /** Imports a file for the first time. Gives its tests, or the failure that stands for them. */
+  async list(hand: Hand, file: string): Promise<Listed[] | TestResult> {
+    const startedAt = performance.now();
+    const attempt = await this.load(hand, file, {});
+    if (succeeded(attempt)) return attempt.answer.tests ?? [];
+    return this.resultOf({ file, name: '(import)' }, attempt, startedAt);
+  }
+
+  async run(hand: Hand, test: Test): Promise<TestResult> {
+    const { file, name, options } = test;
+    // A refresh of the imports has been done by `list`.
+    const loading = hand.loaded.has(file) ? undefined : await this.load(hand, file, { refresh: false });
+    const startedAt = performance.now();
+    if (loading && !succeeded(loading)) return this.resultOf(test, loading, startedAt);
+    const attempt = await this.attempt(
+      hand,
+      `${file}::${name}`,
+      () => choicesOf(test),
+      (run) => ({ do: 'run', file: resolve(file), name, run }),
+      options?.timeout,
+    );
+    return this.resultOf(test, attempt, startedAt);
+  }
+
+  /** A failure that no worker had a part in. */
+  refuse(test: Test, message: string): TestResult {
+    return this.resultOf(test, refusal(message), performance.now());
+  }
+
+  /** One cassette for a folder's imports: which file is the first to import a shared module depends on the selection. */
+  private async load(hand: Hand, file: string, choices: RunChoices): Promise<Attempt> {
+    const cassette = testCassette(dirname(file), '_imports');
+    const attempt = await this.attempt(
+      hand,
+      file,
+      async () => ({ ...choices, cassette, prune: false, fault: [] }),
+      (run) => ({ do: 'load', file: resolve(file), run }),
+    );
+    if (succeeded(attempt)) hand.loaded.add(file);
+    hand.forkable = attempt.answer.forkable;
+    return attempt;
+  }
+
+  private async attempt(
+    { worker, own }: Hand,
+    selector: string,
+    choices: () => Promise<RunChoices>,
+    commandFor: (run: string) => Command,
+    seconds = this.options.timeout,
+  ): Promise<Attempt> {
+    const { registry } = this.session;
+    const command = (flags: readonly string[]): string => this.options.command(selector, flags);
+    const run = await choices()
+      .then((chosen) => registry.start({ ...chosen, command, credentials: own.options.id }))
+      .catch((error: unknown) => (error instanceof InputError ? error : Promise.reject(error)));
+    if (run instanceof InputError) return refusal(run.message);
+
+    let grace: NodeJS.Timeout | undefined;
+    run.onLimit = () => {
+      grace ??= setTimeout(() => worker.end('Stopped, because it went on after reaching a limit.'), GRACE_MS);
+    };
+    const answer = await worker.ask(commandFor(run.options.id), seconds);
+    clearTimeout(grace);
+    if (answer.busy) worker.end();
+    const passed = succeeded({ answer, outcomes: [] });
+    if (!passed) this.unfinished.add(run.options.id);
+    const outcomes = await registry.end(run.options.id, passed);
+    const { redactor } = run.parts;
+    // The first are kept for good, since the imports are among them.
+    if (redactor.version > 0) this.learned = [...this.learned.slice(0, REMEMBERED - 1), redactor];
+    return { answer, outcomes };
+  }
+
+  private clean(text: string): Sanitised<string> {
+    const plain = stripVTControlCharacters(text).replaceAll('\r\n', '\n').trimEnd();
+    const { redactor } = this.session.registry.context;
+    return redactor.text(plain && this.learned.reduce((rest, other) => other.text(rest), plain));
+  }
+
+  private resultOf({ file, name }: Test, attempt: Attempt, startedAt: number): TestResult {
+    const { answer, outcomes } = attempt;
+    const problems = problemsIn({ runs: outcomes });
+    const failed = answer.error !== undefined || outcomes.some(({ ok }) => !ok);
+    const firstMiss = outcomes.flatMap(({ misses }) => misses)[0]?.message;
+    const summary = firstMiss ?? answer.summary ?? problems[0] ?? answer.skipped ?? '';
+    const [own] = outcomes;
+    return {
+      file,
+      name,
+      status: failed ? 'failed' : answer.skipped === undefined ? 'passed' : 'skipped',
+      seconds: Math.round(performance.now() - startedAt) / 1000,
+      run: own?.run,
+      cassette: own && existsSync(own.file) ? own.file : undefined,
+      counts: own?.counts,
+      summary: this.clean(summary).split('\n')[0] ?? '',
+      traceback: this.clean(answer.error ?? ''),
+      output: this.clean(failed || this.options.verbose ? answer.output : ''),
+      problems,
+      notices: outcomes.flatMap(({ notices }) => notices),
+    };
+  }
+}

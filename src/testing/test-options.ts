@@ -1,0 +1,25 @@
+import { isAbsolute, join } from 'node:path';
+import { readText } from '../input/read.js';
+import type { Mode } from '../runs/options.js';
+
+/** What one test can choose for itself. The proxy's settings give the rest, and its `offline` always wins. */
+export interface TestOptions {
+  /** Another cassette than the test's own. */
+  cassette?: string;
+  mode?: Mode;
+  /** The mocks, or the file that holds them. They imply manual mode. */
+  mocks?: string | Record<string, unknown>;
+  refresh?: boolean;
+  recordErrors?: boolean;
+  allowRepeats?: boolean;
+  fault?: string[];
+  maxRequests?: number;
+  maxTokens?: number;
+}
+
+/** As the body of `POST /_erdo/runs`. A mocks file is looked for from `folder`. */
+export function runRequestFor(options: TestOptions, folder = '.'): object {
+  if (typeof options.mocks !== 'string') return options;
+  const mocksFile = isAbsolute(options.mocks) ? options.mocks : join(folder, options.mocks);
+  return { ...options, mocks: readText(mocksFile), mocksFile };
+}

@@ -1,0 +1,109 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { erdo, folder, ROOT } from '../support/cli.js';
+import { API, countingOrigin, readJson, recorded } from '../testing/support.js';
+
+const PYTHON = join(ROOT, '.cache/venv/pytest/bin/python');
+const CLIENT = `import requests
+session = requests.Session()
+session.proxies, session.trust_env = requests.utils.getproxies(), True
+def get(path): return session.get("${API}" + path, proxies=session.proxies).json()
+`;
+const HEAD = 'import pytest, erdo_proxy\nfrom conftest import get\n';
+const pytest = (cwd, flags, args = [], env = {}) =>
+  erdo(['run', '--per-test', '--report', 'r.json', ...flags, '--', PYTHON, '-m', 'pytest', '-q', ...args], {
+    cwd,
+    env,
+  });
+
+test.each([[[]], [['-n', '2']]])('a pooled client made in conftest follows each test with %j', async (args) => {
+  const origin = await countingOrigin();
+  const ids = ['a:b', 'x/../y', 'x'.repeat(300), 'T', 't', 'u'];
+  const cwd = folder({
+    'conftest.py': CLIENT,
+    'test_a.py': `${HEAD}@pytest.mark.parametrize("n", range(6), ids=${JSON.stringify(ids)})
+def test_t(n):
+    get(f"/{n}"), get(f"/{n}")
+    assert len(erdo_proxy.calls()) == 2`,
+  });
+  expect((await pytest(cwd, origin.flags, args)).stdout).toContain('6 passed');
+  const cassettes = recorded(cwd);
+  expect(Object.values(cassettes).sort()).toEqual(ids.map((_, n) => [`/${n}`, `/${n}`]));
+  expect(Object.keys(cassettes).filter((name) => !/^test_a\/[a-z0-9_-]{1,100}$/.test(name))).toEqual([]);
+  expect(await pytest(cwd, ['--offline'], args)).toMatchObject({ status: 0 });
+  expect(readJson(cwd, 'r.json').partial).toBeUndefined();
+});
+
+test('fixtures and imports replay whichever test comes first', async () => {
+  const origin = await countingOrigin();
+  const fixture = (scope) => `@pytest.fixture(scope="${scope}")
+def ${scope}():
+    yield get("/${scope}")
+    get("/${scope}-end")\n`;
+  const cwd = folder({
+    'conftest.py': CLIENT,
+    'test_a.py': `${HEAD}get("/import")\n${['session', 'module', 'function'].map(fixture).join('')}
+def test_one(session, module, function): get("/one")
+def test_two(session, module): get("/two")`,
+  });
+  expect(await pytest(cwd, origin.flags)).toMatchObject({ status: 0 });
+  expect(recorded(cwd)).toEqual({
+    default: ['/import'],
+    '_session/_fixture-session': ['/session'],
+    '_session/_fixture-session-teardown': ['/session-end'],
+    'test_a/_fixture-module': ['/module'],
+    'test_a/_fixture-module-teardown': ['/module-end'],
+    'test_a/test_one': ['/function', '/one', '/function-end'],
+    'test_a/test_two': ['/two'],
+  });
+  expect(await pytest(cwd, ['--offline'], ['-k', 'two'])).toMatchObject({ status: 0 });
+  expect(readJson(cwd, 'r.json').partial).toBe(true);
+});
+
+test("the marker sets mocks, mode and cassette, and the user's plug-ins still load", async () => {
+  const origin = await countingOrigin();
+  const cwd = folder({
+    'conftest.py': CLIENT,
+    'mine.py': 'import pytest\n@pytest.fixture\ndef mine(): pass',
+    'mocks.yaml': `\ufeffGET ${API}/*:\r\n  status: 200\r\n  json: 7\r\n`,
+    'test_a.py': `${HEAD}@pytest.mark.erdo_proxy(mocks="mocks.yaml")
+def test_mocked(mine): assert get("/x") == 7
+@pytest.mark.erdo_proxy(mode="live")
+def test_live(): get("/live")
+@pytest.mark.erdo_proxy(cassette="shared")
+def test_named(): get("/named")
+@pytest.mark.erdo_proxy(mode="mock")
+def test_typo(): get("/typo")`,
+  });
+  const { stdout } = await pytest(cwd, origin.flags, ['--strict-markers'], { PYTEST_PLUGINS: 'mine' });
+  expect(stdout).toContain('3 passed, 1 error');
+  expect(recorded(cwd)).toEqual({ shared: ['/named'] });
+  expect(origin.requests.map(({ url }) => url)).toEqual(['/live', '/named']);
+});
+
+test('a swallowed miss fails its test, and a test that skips part-way leaves nothing unused', async () => {
+  const origin = await countingOrigin();
+  const cwd = folder({
+    'conftest.py': CLIENT,
+    'test_a.py': `${HEAD}import os
+def test_skips():
+    get("/1")
+    if "LATER" in os.environ: pytest.skip()
+    get("/2")
+def test_asks(): get("/" + os.environ.get("LATER", "first"))
+def test_quiet(): pass`,
+  });
+  await pytest(cwd, origin.flags);
+  const { status, stdout } = await pytest(cwd, ['--offline'], [], { LATER: 'second' });
+  expect(status).toBe(1);
+  expect(stdout).toContain('1 failed, 1 passed, 1 skipped');
+  expect(stdout).toMatch(/To re-record: erdo-proxy run --refresh .* -m pytest test_a\.py::test_asks\n/);
+  expect(readJson(cwd, 'r.json').runs.find(({ cassette }) => cassette.endsWith('skips')).unused).toEqual([]);
+});
+
+test('without --per-test, pytest is left alone', async () => {
+  const origin = await countingOrigin();
+  const cwd = folder({ 'conftest.py': CLIENT, 'test_a.py': `${HEAD}def test_a(): get("/a")` });
+  await erdo(['run', ...origin.flags, '--', PYTHON, '-m', 'pytest'], { cwd });
+  expect(recorded(cwd)).toEqual({ default: ['/a'] });
+});
