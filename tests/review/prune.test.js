@@ -68,7 +68,7 @@ test("a report that may be of one test leaves other tests' cassettes", async () 
 
 test('shards count together, wherever they ran', async () => {
   const { prune, read } = project(
-    report([lastOnly({ file: '/home/ci/app/cassettes/a.yaml' })], { shard: [1, 2] }),
+    report([lastOnly({ file: '/home/ci/app/cassettes/a.yaml' })], { shard: [1, 2], orphans: ['b'] }),
     report([run('a', [FIRST], [SECOND, THIRD], { file: 'D:\\app\\cassettes\\a.yaml' })], { shard: [2, 2] }),
   );
   expect(JSON.parse((await prune('--format', 'json')).stdout).removed).toMatchObject([

@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { BIN, erdo, everythingIn, folder, start } from '../support/cli.js';
@@ -174,4 +174,23 @@ test('Ctrl-C ends the workers and keeps what was recorded', async () => {
   expect(status).toBe(130);
   expect(recorded(cwd)).toEqual({ 'a/agent_test_a': ['/a'] });
   await expect.poll(() => isRunning(Number(/pid (\d+)/.exec(stdout)[1]))).toBe(false);
+});
+
+test("prune removes the cassettes of deleted tests, and leaves other runners' alone", async () => {
+  const origin = await countingOrigin();
+  const cwd = folder({ 'a.mjs': fetching('a', 'b', 'old'), 'gone.mjs': fetching('gone') });
+  await agentTest(cwd, '-j', '1', ...origin.flags);
+  for (const other of ['default', 'a/test_of_pytest']) {
+    copyFileSync(join(cwd, 'cassettes/a/agent_test_a.yaml'), join(cwd, `cassettes/${other}.yaml`));
+  }
+  rmSync(join(cwd, 'gone.mjs'));
+  writeFileSync(join(cwd, 'a.mjs'), fetching('a', 'b'));
+  for (const n of [1, 2]) await agentTest(cwd, '--offline', '--shard', `${n}/2`, '--report', `${n}.json`);
+  expect(await erdo(['prune', '1.json', '2.json'], { cwd })).toMatchObject({ status: 0 });
+  expect(Object.keys(recorded(cwd)).sort()).toEqual([
+    'a/agent_test_a',
+    'a/agent_test_b',
+    'a/test_of_pytest',
+    'default',
+  ]);
 });

@@ -12,6 +12,7 @@ import { startSession } from '../../session/session.js';
 import { keyOf } from '../../settings/table.js';
 import { suiteReport } from '../../testing/per-test.js';
 import { findTestFiles } from '../../testing/runner/find.js';
+import { orphansIn } from '../../testing/runner/orphans.js';
 import { idOf } from '../../testing/runner/select.js';
 import { type Plan, Suite } from '../../testing/runner/suite.js';
 import { formatOption, PROXY_SETTINGS, settingsOf, withExamples, withSettings } from '../options.js';
@@ -81,7 +82,7 @@ function progress(total: number): (result?: TestResult) => void {
 }
 
 function whyEmpty({ found, wanted, broken }: Plan, paths: string[]): string | undefined {
-  if (wanted + broken.length > 0) return undefined;
+  if (wanted.length + broken.length > 0) return undefined;
   if (found > 0) return `-k matches none of the ${counted(found, 'test')}. See them with --list.`;
   return `No test was found in ${paths.join(', ') || 'this folder'}. A test is a function named agent_test_*, in a Python, JavaScript or TypeScript file.`;
 }
@@ -136,9 +137,10 @@ async function agentTest(paths: string[], options: Options, command: Command): P
   const reported = settings.report !== undefined || options.format === 'json';
   const leftFiles = (): boolean => findTestFiles([]).some((one) => !files.some(({ path }) => path === one.path));
   // A skipped import hides its file's tests, and so their cassettes.
-  const leftTests = options.list || signal.aborted || plan.wanted < plan.found || plan.broken.length > 0;
+  const leftTests = options.list || signal.aborted || plan.wanted.length < plan.found || plan.broken.length > 0;
   const partial = leftTests || (reported && paths.length > 0 && leftFiles()) || undefined;
-  const full = { ...report, partial, shard: options.shard, tests, listed };
+  const orphans = reported && !partial ? orphansIn(settings.dir, files, plan.wanted) : undefined;
+  const full = { ...report, partial, orphans, shard: options.shard, tests, listed };
   await conclude(full, settings, options.format);
 }
 

@@ -90,7 +90,8 @@ export function planPrune(files: readonly string[], dir: string, options: PruneO
   if (!cassettes.some(({ own }) => own.some(({ used }) => used.length > 0))) {
     throw new InputError(`no run in these reports used a cassette in ${dir}. Check --dir, and run in replay mode.`);
   }
-  const wholeSuite = options.wholeSuite || reports.every(({ partial, shard }) => partial === false || shard);
+  const wholeSuite = options.wholeSuite || reports.every(({ partial }) => partial === false);
+  const orphans = new Set(reports.flatMap((report) => report.orphans ?? []));
   const written = Math.max(...files.map((file) => statSync(file).mtimeMs));
   const placed = new Set(cassettes.flatMap(({ own }) => own));
   const plan: Plan = { removals: [], kept: [] };
@@ -108,7 +109,7 @@ export function planPrune(files: readonly string[], dir: string, options: PruneO
     const reason =
       own.map(doubtAbout).find(Boolean) ??
       (namesake && `a run used a cassette of this name at ${namesake.file}`) ??
-      (whole && !wholeSuite ? NOT_NAMED : undefined) ??
+      (whole && !wholeSuite && !orphans.has(cassetteName(dir, file)) ? NOT_NAMED : undefined) ??
       (!options.allowStale && statSync(file).mtimeMs > written ? STALE : undefined);
     if (reason) plan.kept.push({ file, reason });
     else plan.removals.push({ file, revision, whole, interactions });

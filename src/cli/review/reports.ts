@@ -15,6 +15,8 @@ const reportSchema = z.object({
     .tuple([z.int().positive(), z.int().positive().max(10_000)])
     .refine(([index, total]) => index <= total, 'a shard is [index, count], with the index from 1 to the count')
     .optional(),
+  /** From `agent-test`: the cassettes, by name, of tests that no longer exist. */
+  orphans: z.array(z.string()).optional(),
   git: z.object({ revision: z.string() }).optional(),
   runs: z.array(
     z.object({

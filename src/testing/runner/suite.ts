@@ -17,9 +17,10 @@ export interface Plan {
   tests: Test[];
   /** Files that could not be imported, and tests that cannot be run. */
   broken: TestResult[];
-  /** How many tests there are, and how many of them were asked for, in all shards. */
+  /** What was asked for, in all shards. */
+  wanted: Test[];
+  /** How many tests the files hold. */
   found: number;
-  wanted: number;
 }
 
 /** Works through `items` in order, `width` at a time. */
@@ -77,7 +78,7 @@ export class Suite {
     const all = this.files.flatMap(({ path }) => named.get(path) ?? []);
     refuseSharedCassettes(all);
     const wanted = matching(all, options);
-    return { tests: inShard(wanted, options), broken, found, wanted: wanted.length };
+    return { tests: inShard(wanted, options), broken, found, wanted };
   }
 
   /** The results come in the tests' order. After an interruption, those that had not begun have none. */

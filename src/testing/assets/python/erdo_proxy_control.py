@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from socket import socket
-from socket import getaddrinfo, SOCK_STREAM
+from socket import SOCK_STREAM, getaddrinfo, socket
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -50,4 +49,7 @@ def wire_options(options: dict[str, Any]) -> dict[str, Any]:
         first, *rest = name.split("_")
         return first + "".join(word.title() for word in rest)
 
-    return {camel(name): os.fspath(value) if isinstance(value, os.PathLike) else value for name, value in options.items()}
+    def plain(value: Any) -> Any:
+        return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+    return {camel(name): plain(value) for name, value in options.items()}

@@ -130,7 +130,7 @@ class PerTest:
         name = "-".join(filter(None, ["_fixture", owner, fixturedef.argname, variant]))
         teardown: list[str] = []
         # Finalizers run last to first, so these two enclose the fixture's own.
-        fixturedef.addfinalizer(lambda: [self.end(run, True) for run in teardown])
+        fixturedef.addfinalizer(lambda: self.end(teardown[0], True) if teardown else None)
         run = self.start(file, name, SHARED)
         outcome = yield
         self.end(run, outcome.excinfo is None)

@@ -52,7 +52,8 @@ def _failure(error: BaseException) -> Message:
         return {"skipped": str(error)}
     # The frames above the user's first one are ours, importlib's or asyncio's.
     frames = error.__traceback__
-    ours = (__file__, "<frozen", *(os.path.join(os.path.dirname(os.__file__), name) for name in ("asyncio", "importlib")))
+    library = Path(os.__file__).parent
+    ours = (__file__, "<frozen", str(library / "asyncio"), str(library / "importlib"))
     while frames and frames.tb_frame.f_code.co_filename.startswith(ours):
         frames = frames.tb_next
     summary = traceback.format_exception_only(type(error), error)

@@ -1,0 +1,23 @@
+import { existsSync } from 'node:fs';
+import { posix } from 'node:path';
+import { cassetteName, findCassettes, testCassette } from '../../store/paths.js';
+import type { Test } from './executor.js';
+import type { TestFile } from './find.js';
+
+const EXTENSIONS = ['py', 'js', 'mjs', 'cjs', 'jsx', 'ts', 'mts', 'cts', 'tsx'];
+
+/**
+ * The cassettes of agent tests that no longer exist: those that no test of `files` has, and those whose file is gone.
+ * Other runners' cassettes have other names, and are never among them.
+ */
+export function orphansIn(dir: string, files: readonly TestFile[], tests: readonly Test[]): string[] {
+  const owned = new Set(tests.map(({ file, name, options }) => options?.cassette ?? testCassette(file, name)));
+  const covered = new Set(files.map(({ path }) => posix.dirname(testCassette(path, 'test'))));
+  const names = existsSync(dir) ? findCassettes([dir]).map((file) => cassetteName(dir, file)) : [];
+  return names.filter((name) => {
+    if (!/\/agent_test_[^/]*$/.test(name) || owned.has(name)) return false;
+    const stem = posix.dirname(name);
+    // A file that is there but was not searched may well have lost its last test, but nothing here shows that.
+    return covered.has(stem) || !EXTENSIONS.some((extension) => existsSync(`${stem}.${extension}`));
+  });
+}
