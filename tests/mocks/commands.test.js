@@ -137,6 +137,23 @@ describe('chaos', () => {
     expect(trials.map(({ call, verdict }) => `${call.cassette} ${verdict}`)).toEqual(['one recovered', 'two failed']);
   });
 
+  test('hits one test at a time with --per-test', async () => {
+    const config = { test: { globals: true, setupFiles: [join(ROOT, 'dist/vitest.js')] } };
+    const cwd = agent('', {
+      'mocks.yaml': '"* *": {json: 1}',
+      'vitest.config.mjs': `export default ${JSON.stringify(config)}`,
+      'a.test.mjs': `${ASK}\ntest('careful', () => retrying('/a')); test('rash', () => ask('/a'));`,
+    });
+    const suite = ['--', process.execPath, join(ROOT, 'node_modules/vitest/vitest.mjs'), 'run'];
+    const { stdout, stderr } = await erdo(
+      ['chaos', ...MANUAL, '--per-test', '--fault', '500', '--timeout', '50', ...suite],
+      { cwd },
+    );
+    expect(stdout, stderr).toMatch(
+      /careful: POST .*\n {2}500 {2}recovered\n\n.*rash: POST .*\n {2}500 {2}failed +Error: status 500/,
+    );
+  });
+
   test('does not credit a fault to a call that it did not hit', async () => {
     const cwd = mocked(
       `import fs from 'node:fs'; await retrying(fs.existsSync('ran') ? '/b' : '/a'); fs.writeFileSync('ran', '')`,

@@ -23,7 +23,7 @@ async function collect(stream) {
 }
 
 async function openaiChat(url, streamed) {
-  const { completions } = new OpenAI({ apiKey, baseURL: `${url}/v1` }).chat;
+  const { completions } = new OpenAI({ apiKey, logLevel: 'off', baseURL: `${url}/v1` }).chat;
   const ask = { model: 'gpt-5-mini', messages };
   const { choices, usage, model } = await (streamed
     ? completions.stream({ ...ask, stream_options: { include_usage: true } }).finalChatCompletion()
@@ -34,7 +34,7 @@ async function openaiChat(url, streamed) {
 }
 
 async function openaiResponses(url, streamed) {
-  const { responses } = new OpenAI({ apiKey, baseURL: `${url}/v1` });
+  const { responses } = new OpenAI({ apiKey, logLevel: 'off', baseURL: `${url}/v1` });
   const ask = { model: 'gpt-5-mini', input: 'Weather in Oslo?' };
   const stream = streamed && responses.stream(ask);
   const events = stream ? await collect(stream) : [];
@@ -46,7 +46,7 @@ async function openaiResponses(url, streamed) {
 }
 
 async function anthropic(url, streamed) {
-  const api = new Anthropic({ apiKey, baseURL: url }).messages;
+  const api = new Anthropic({ apiKey, logLevel: 'off', baseURL: url }).messages;
   const ask = { model: 'claude-test', max_tokens: 100, messages };
   const { content, usage, stop_reason, model } = await (streamed ? api.stream(ask).finalMessage() : api.create(ask));
   const calls = content.filter(({ type }) => type === 'tool_use').map(({ id, name, input }) => [id, name, input]);

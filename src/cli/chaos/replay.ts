@@ -11,6 +11,8 @@ const SHOWN_LINES = 40;
 export interface Subject {
   argv: readonly string[];
   settings: Settings;
+  /** More variables for the command. */
+  variables?: Record<string, string>;
   /** The command that records with `flags` added, for the advice in a miss. */
   command(flags: readonly string[]): string;
   signal: AbortSignal;
@@ -36,7 +38,7 @@ export async function replay(subject: Subject, timeoutMs: number, injection?: In
   try {
     const main = await session.registry.start();
     session.registry.fallback = main.options.id;
-    const env = { ...process.env, ...session.environment(main) };
+    const env = { ...process.env, ...session.environment(main), ...subject.variables };
     const ended = await runCaptured(argv, { env, timeoutMs, signal });
     const output = main.parts.redactor.text(ended.output).trimEnd().split('\n').slice(-SHOWN_LINES).join('\n');
     return { ...ended, output, report: await session.close(ended.exitCode) };

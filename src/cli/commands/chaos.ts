@@ -7,6 +7,7 @@ import { FaultPlan } from '../../mocks/faults.js';
 import { formatChaos, VERDICTS, type Verdict } from '../../report/chaos.js';
 import { interruption } from '../../session/process-tree.js';
 import type { SettingName } from '../../settings/table.js';
+import { PerTest } from '../../testing/per-test.js';
 import { runExperiment } from '../chaos/experiment.js';
 import { formatOption, settingsOf, withExamples, withSettings } from '../options.js';
 import { say } from '../output.js';
@@ -38,6 +39,7 @@ interface Options {
   accept?: Verdict[];
   jobs?: number;
   timeout?: number;
+  perTest?: boolean;
   format: string;
 }
 
@@ -62,7 +64,7 @@ function recordingCommand(command: Command, argv: string[], flags: readonly stri
   const given = command.options.flatMap((option) => {
     const name = option.attributeName();
     const value: unknown = command.getOptionValue(name);
-    if (value === undefined || ![...SETTINGS, 'config'].includes(name)) return [];
+    if (value === undefined || ![...SETTINGS, 'config', 'perTest'].includes(name)) return [];
     return value === true ? [option.long ?? ''] : [option.long ?? '', String(value)];
   });
   return ['erdo-proxy', 'run', ...(flags.length > 0 ? flags : ['--no-offline']), ...given, '--', ...argv]
@@ -77,8 +79,10 @@ async function chaos(argv: string[], options: Options, command: Command): Promis
   const settings = await settingsOf(command);
   if (command.getOptionValue('mode') === 'live') throw new InputError('chaos never goes upstream. Drop --mode live.');
   const signal = interruption();
+  const recording = (flags: readonly string[]): string => recordingCommand(command, argv, flags);
+  const variables = options.perTest ? new PerTest(argv, recording).variables : undefined;
   const report = await runExperiment(
-    { argv, settings, signal, command: (flags) => recordingCommand(command, argv, flags) },
+    { argv, settings, signal, variables, command: recording },
     {
       faults,
       jobs: options.jobs ?? availableParallelism(),
@@ -106,6 +110,7 @@ export function register(program: Command): void {
     .option('--accept <verdicts>', `exit 0 despite these: ${ACCEPTABLE.join(', ')}`, verdicts)
     .option('-j, --jobs <n>', 'replays at a time (default: one per core)', wholeNumber)
     .option('--timeout <seconds>', 'when a replay counts as hung (default: 3 times the baseline, plus 10)', wholeNumber)
+    .option('--per-test', 'play the cassettes that "run --per-test" recorded')
     .addOption(formatOption('text', 'json'))
     .action(chaos);
   withSettings(command, SETTINGS);
