@@ -1,0 +1,31 @@
+// The least that a replaying proxy can do: TLS behind CONNECT, and a look-up by the hash of the raw body.
+// Usage: node limit.js PORT PEM REPLIES
+import { hash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+
+// As an import, node:http also loads the fetch client on later versions of Node.
+const require = createRequire(import.meta.url);
+const [port, pemFile, repliesFile] = process.argv.slice(2);
+const pem = readFileSync(pemFile);
+const replies = new Map(
+  JSON.parse(readFileSync(repliesFile, 'utf8')).map(([key, type, text]) => [key, { type, body: Buffer.from(text) }]),
+);
+
+const secure = require('node:https').createServer({ key: pem, cert: pem, keepAliveTimeout: 0 }, (request, response) => {
+  const pieces = [];
+  request.on('data', (piece) => pieces.push(piece));
+  request.on('end', () => {
+    const reply = replies.get(hash('sha256', Buffer.concat(pieces), 'base64'));
+    if (!reply) return response.writeHead(404).end();
+    response.writeHead(200, { 'content-type': reply.type, 'content-length': reply.body.length }).end(reply.body);
+  });
+});
+
+require('node:http')
+  .createServer()
+  .on('connect', (_, socket) => {
+    socket.write('HTTP/1.1 200 Connection Established\r\n\r\n');
+    secure.emit('connection', socket);
+  })
+  .listen(Number(port), '127.0.0.1');
