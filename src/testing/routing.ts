@@ -10,6 +10,7 @@ const SELF = `${process.pid}.${threadId}`;
 const OWN_CREDENTIALS = randomBytes(6).toString('hex');
 const FETCH_POOLS = [1, 2].map((version) => Symbol.for(`undici.globalDispatcher.${version}`));
 
+/** Marks the credentials in the environment as this thread's alone. */
 export const OWNED = { [OWNER]: SELF };
 
 export const ownsCredentials = (): boolean => process.env[OWNER] === SELF;

@@ -9,6 +9,7 @@ import type { Command, Reply } from './messages.js';
 /** Marks a reply among the tests' own output. */
 export const TOKEN = `erdo-reply-${randomBytes(8).toString('hex')}`;
 const TRIM_AT = 2 ** 21;
+const LONGEST_LINE = 2 ** 26;
 const DRAIN_MS = 200;
 
 /** `output` is what was printed meanwhile, not yet sanitised. */
@@ -98,6 +99,7 @@ export class Worker {
     const end = text.lastIndexOf('\n') + 1;
     const lines = end === 0 ? '' : this.unread + text.slice(0, end);
     this.unread = end === 0 ? this.unread + text : text.slice(end);
+    if (this.unread.length > LONGEST_LINE) this.end('Stopped, because it printed over 64 MiB with no line break.');
     const [printed = '', ...replies] = lines.split(TOKEN);
     this.keep(printed);
     for (const part of replies) {
