@@ -21,7 +21,9 @@ export function memberRole(object: JsonObject, name: string, parent: string): Ro
   if (name === 'token' && (isTokenEntry(object) || PAGING.test(parent))) return 'issued';
   if (name === 'data' && object.get('type') === 'redacted_thinking') return 'issued';
   if (name === 'code') return formRole(name, (neighbour) => object.has(neighbour));
-  if (name !== 'value') return fieldRole(name);
+  // `api_key: {primary, secondary}`
+  if (name !== 'value')
+    return /^(?:primary|secondary|current|previous)$/.test(name) ? fieldRole(parent) : fieldRole(name);
   // `client_secret: {value}` and `{name: 'Authorization', value}`
   const label = object.get('name') ?? object.get('key');
   return fieldRole(typeof label === 'string' ? label : parent);

@@ -5,7 +5,7 @@ import { couldBeSecret, isDummy, isOpaque } from './looks.js';
 import { fieldRole, holdsCredential, isSecretVariable, type Role, roleInUrl } from './names.js';
 import type { Span } from './spans.js';
 
-const ENDINGS = `keys?|tokens?|secret|pass(?:word|wd|phrase)?|pwd|sig|signature|hmac|credentials?|auth|authorization|jwt
+const ENDINGS = `keys?|(?:password|key)[-_]?\\d\\d?|tokens?|secret|pass(?:word|wd|phrase)?|pwd|sig|signature|hmac|credentials?|auth|authorization|jwt
   |cookie|assertion|verifier|device_?code|key_?id|appid|secret_?(?:string|binary|value)|confirm(?:ation)?`;
 const AFTER_ENDING = new RegExp(`(?<=(?:${ENDINGS.replace(/\s/g, '')})\\\\{0,7}["']? {0,3})`, 'iy');
 const MARKS = [':', '=', '>'];

@@ -11,7 +11,7 @@ const pattern = (source: string): RegExp => new RegExp(source.replace(/\s/g, '')
 
 // These are tried on the name in lower case, its words joined by `_`.
 const CREDENTIAL = pattern(`(?:^|_)(?:
-  pass_?(?:word|wd|phrase)(?:_confirm(?:ation)?)?|(?:client|app|api)?secret|secret_(?:string|binary|value)
+  [a-z]*pass_?(?:word|wd|phrase)(?:_confirm(?:ation)?)?|(?:client|app|api)?secret|secret_(?:string|binary|value)
   |(?:api|secret|private|access|subscription|licen[sc]e|signing|encryption|master|auth|account|app|application)_?key
   |access_?key_?id|client_assertion|code_verifier|device_code|x_(?:amz|goog)_(?:signature|credential)
   |(?:access|refresh|id|auth|authorization|api|bearer|session|security|oauth|private|bot|csrf|xsrf|secret|identity
@@ -19,7 +19,8 @@ const CREDENTIAL = pattern(`(?:^|_)(?:
 const ISSUED = pattern(`(?:^|_)(?:cursor|signature|encrypted_(?:content|index)
   |(?:page|paging|pagination|next|prev|previous|continuation|continue|cursor|sync|delta|skip|resume|resumption|scroll
     |start|starting|after|before|forward|backward|change|progress|idempotency|client_request|task)_?token)$`);
-const MAYBE = /(?:^|_)(?:token|jwt|credentials?|authorization|cookie|assertion|pwd|(?:api|access)_(?:keys|tokens))$/;
+const MAYBE =
+  /(?:^|_)(?:token|jwt|credentials?|authorization|cookie|assertion|pwd|pass|(?:api|access)_(?:keys|tokens)|(?:openai|anthropic|gemini|google|aws|azure|stripe)_key)$/;
 const VOCABULARY = /(?:^|_)(?:[be]os|pad|unk|sep|cls|mask|stop|end|first|last|per|max|min)_(?:\w+_)?token$/;
 const QUERY_CREDENTIAL = /^(?:sig|signature|oauth_signature|hmac)$/;
 const QUERY_MAYBE = /^(?:key|auth|appid|pass)$/;
@@ -34,13 +35,16 @@ const VARIABLE_SETTING = pattern(`_(?:file|path|dir|url|uri|endpoint|host|id|nam
   |count|budget|ttl|timeout|expiry|expiration|enabled|mode|region|version|provider|algorithm|store|helper|arn|model)$
   |^(?:max|min|use|xdg|desktop|gdm|npm_package)_`);
 
+/** `password2` and `x-api-key-2` mean what they would without the number. */
+const NUMBERED = /(?<=password|key)[-_]?\d{1,2}$/i;
+
 /** Names repeat from request to request, so each is judged once. The cache is emptied before it grows large. */
 function remembered<T>(judge: (words: string) => T): (name: string) => T {
   const cache = new Map<string, T>();
   return (name) => {
     let result = cache.get(name);
     if (result !== undefined) return result;
-    result = judge(wordsOf(name.slice(-100)).join('_'));
+    result = judge(wordsOf(name.slice(-100).replace(NUMBERED, '')).join('_'));
     if (cache.size >= 10_000) cache.clear();
     if (name.length <= 100) cache.set(name, result);
     return result;
@@ -90,9 +94,18 @@ const DUMMY_KEY = /dummy|fake|test|mock|placeholder|your|changeme|xxx|redacted|^
 /** A path, a file name, a URL, `user:42` or a wallet's address. */
 const DATA = /^0x[\da-f]+$|^[a-z]+:|^[\w. -]*[a-z]{3}\/|\.[a-z][a-z\d]{1,4}$/;
 
+/** An issue's key or a trading pair. */
+const SHORT_CODE = /^[A-Z]{2,5}[-_](?:[A-Z]{2,5}|\d{1,6})$/;
+/** Mixed case and digits in one run, which random text has and a name has not. */
+const isRandom = (value: string): boolean =>
+  (value.match(/[A-Za-z\d+/]{12,}/g) ?? []).some(
+    (run) => /\d/.test(run) && (run.match(/[a-z\d][A-Z]/g) ?? []).length >= (run.includes('/') ? 2 : 1),
+  );
+
 /** Whether this value, under a name with this role, is a credential. A dummy counts, so that it matches the real one. */
 export function holdsCredential(role: Role, value: string): boolean {
   if (role !== 'maybe') return role === 'credential';
   if (/^(?:Bearer|Basic|Token) \S+$/.test(value) || (DUMMY_KEY.test(value) && isDummy(value))) return true;
-  return value.length >= MIN_SECRET_LENGTH && couldBeSecret(value) && (value.length > 80 || !DATA.test(value));
+  if (value.length < MIN_SECRET_LENGTH || !couldBeSecret(value) || SHORT_CODE.test(value)) return false;
+  return value.length > 80 || !DATA.test(value) || (!/^0x|:\/\//.test(value) && isRandom(value));
 }
