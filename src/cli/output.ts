@@ -1,5 +1,7 @@
 import { isatty } from 'node:tty';
 import { printable, shellWord } from '../input/text.js';
+import { isCredentialName } from '../redact/names.js';
+import { PLACEHOLDER } from '../redact/sanitised.js';
 import { summaryLine } from '../report/summary.js';
 import type { Log } from '../runs/options.js';
 import type { Report } from '../runs/outcome.js';
@@ -14,14 +16,28 @@ export function say(text: string, kind: Parameters<Log>[1] = 'progress'): void {
   process.stderr.write(`${label} ${printable(text)}\n`);
 }
 
+const takesSecret = (flag = ''): boolean =>
+  /^(-u|--user)$/.test(flag) || (flag.startsWith('--') && isCredentialName(flag.slice(2)));
+
+/** The sanitiser knows names in headers and bodies, but not that a flag's value is the next word. */
+function withoutSecrets(args: readonly string[]): string[] {
+  return args.map((arg, index) => {
+    const [flag, value] = arg.split(/=(.*)/s);
+    if (value && takesSecret(flag)) return `${flag}=${PLACEHOLDER}`;
+    return takesSecret(args[index - 1]) &&
+      !args[index - 1]?.includes('=') &&
+      (args[index - 1] !== '-u' || arg.includes(':'))
+      ? PLACEHOLDER
+      : arg;
+  });
+}
+
 /** This very command line with upstream allowed and `flags` added. */
 export function commandAgain(flags: readonly string[]): string {
-  const args = process.argv.slice(2);
+  const args = withoutSecrets(process.argv.slice(2));
   const own = args.includes('--') ? args.indexOf('--') : args.length;
-  const kept = args.filter((arg, index) => index >= own || (arg !== '--offline' && !flags.includes(arg)));
-  const offlineElsewhere =
-    flags.length === 0 && (kept.length === args.length || process.env.CI || process.env.ERDO_PROXY_OFFLINE);
-  kept.splice(kept[0]?.startsWith('-') === false ? 1 : 0, 0, ...(offlineElsewhere ? ['--no-offline'] : flags));
+  const kept = args.filter((arg, index) => index >= own || !['--offline', '--no-offline', ...flags].includes(arg));
+  kept.splice(kept[0]?.startsWith('-') === false ? 1 : 0, 0, ...(flags.length === 0 ? ['--no-offline'] : flags));
   return ['erdo-proxy', ...kept].map(shellWord).join(' ');
 }
 

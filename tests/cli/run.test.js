@@ -113,3 +113,9 @@ test("every command's help has an example", async () => {
     expect((await erdo([...args, '--help'])).stdout, args[0]).toMatch(/Examples?:\n.*erdo-proxy/);
   }
 });
+
+test("the command in a miss's advice shows no secret flag values", async () => {
+  const secrets = ['--api-key', 'canaryone', '--password=canarytwo', '-u', 'bob:canary3', '--max-tokens', '5'];
+  const { stderr } = await erdo(['run', '--offline', ...node(ASK), '--', ...secrets], { cwd: folder() });
+  expect(stderr).toContain('--api-key erdo-redacted --password=erdo-redacted -u erdo-redacted --max-tokens 5');
+});
