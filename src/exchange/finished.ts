@@ -1,14 +1,10 @@
+import { parseEmbedded } from '../json/parse.js';
+import { valueAt } from '../json/path.js';
 import { asBuffer } from './bytes.js';
 import { eventData } from './events.js';
 import type { Body } from './types.js';
 
-/** The data of the events with which known streams end. A client may hang up as soon as it has one. */
-const LAST_EVENTS = [
-  /^\[DONE\]$/,
-  /"type": ?"(message_stop|message-end|response\.(completed|failed|incomplete)|transcript\.text\.done)"/,
-  /"done": ?true/,
-  /"finishReason": ?"/,
-];
+const LAST_TYPES = /^(message_stop|message-end|response\.(completed|failed|incomplete)|transcript\.text\.done)$/;
 
 /** Cheap to look for in raw bytes: where none of these has come, the stream is not at its last event. */
 export const LAST_EVENT_HINT =
@@ -34,14 +30,13 @@ export function reachedLastEvent(method: string, body: Body): boolean {
     return Buffer.from(inner ?? '', 'base64').includes('amazon-bedrock-invocationMetrics');
   }
   const data = lastData(body);
+  const event = parseEmbedded(data);
+  if (!(event instanceof Map)) return data === '[DONE]';
   // A JSON-RPC call ends with its result. MCP's GET stream carries JSON-RPC too, but has no end.
-  if (/"jsonrpc": ?"2/.test(data))
-    return (
-      method === 'POST' &&
-      /"(result|error)": ?[[{"\dtfn]/.test(data) &&
-      !/^\{("jsonrpc": ?"2.0", ?)?("id": ?[^,]*, ?)?"method"/.test(data)
-    );
-  return LAST_EVENTS.some((pattern) => pattern.test(data));
+  if (event.has('jsonrpc')) return method === 'POST' && (event.has('result') || event.has('error'));
+  const isOllamaEnd = event.get('done') === true && body.kind === 'stream' && body.framing === 'ndjson';
+  const isGeminiEnd = typeof valueAt(event, 'candidates', 0, 'finishReason') === 'string';
+  return LAST_TYPES.test(String(event.get('type'))) || isOllamaEnd || isGeminiEnd;
 }
 
 /** A provider that fails after sending its 200 says so in a last event. */
