@@ -53,3 +53,8 @@ export function detectStyle(value: Json, text: string): JsonStyle | undefined {
   const candidates = new Set(layouts.flatMap((layout) => [layout + flags + ending, layout + ending]));
   return [...candidates].find((style) => writeJson(value, style) === text);
 }
+
+/** A string as it is, and anything else as JSON. */
+export function scalarText(value: Json): string {
+  return typeof value === 'string' ? value : writeJson(value);
+}

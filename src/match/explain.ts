@@ -3,11 +3,12 @@ import { type Difference, differences } from '../json/diff.js';
 import { formatPath, mapStrings, valueAt } from '../json/path.js';
 import type { Json } from '../json/value.js';
 import { readPrompt } from '../llm/read.js';
-import type { Sanitised } from '../redact/sanitised.js';
+import { PLACEHOLDER, type Sanitised } from '../redact/sanitised.js';
 import { shortValue, wordDiff } from './excerpt.js';
 import type { Matcher } from './matcher.js';
 import { nearest } from './nearest.js';
 import type { Mask } from './rules.js';
+import { looksSecret } from './stand-ins.js';
 import { suggestMasks } from './suggest.js';
 
 const MOST_DIFFERENCES = 4;
@@ -44,9 +45,18 @@ const showMasks = (value: Json): Json =>
     }),
   );
 
+/** What stands opposite a placeholder may be the secret itself, not yet known as one in this run. */
+function withheld(now: string, old: string): string {
+  if (!old.includes(PLACEHOLDER)) return now;
+  const known = new Set(old.split(/\s+/));
+  return now.replace(/\S+/g, (word) =>
+    known.has(word) || word.includes(PLACEHOLDER) || !looksSecret(word) ? word : '<withheld>',
+  );
+}
+
 function describe({ before, after }: Difference): string {
   const [old, now] = [before, after].map((value) => (value === undefined ? undefined : showMasks(value)));
-  if (typeof old === 'string' && typeof now === 'string') return wordDiff(old, now);
+  if (typeof old === 'string' && typeof now === 'string') return wordDiff(old, withheld(now, old));
   if (old === undefined) return `added {+${shortValue(now ?? null)}+}`;
   return now === undefined ? `removed [-${shortValue(old)}-]` : `[-${shortValue(old)}-]{+${shortValue(now)}+}`;
 }

@@ -4,7 +4,7 @@ import { parseEmbedded } from '../json/parse.js';
 import { type JsonPath, mapChildren } from '../json/path.js';
 import { compileQuery, type JsonQuery } from '../json/query.js';
 import { type Json, type JsonObject, RawNumber } from '../json/value.js';
-import { writeJson } from '../json/write.js';
+import { scalarText, writeJson } from '../json/write.js';
 import { EPOCH, MASK_PATTERNS, TIME_FIELD, VERSION_FIELD } from './built-in-masks.js';
 import { BUILT_IN_MASKS, type BuiltInMask, type Mask } from './rules.js';
 import type { View } from './view.js';
@@ -60,8 +60,6 @@ function changeAt(value: Json, path: JsonPath, change: Change): Json | undefined
   else copy.set(String(step), changed);
   return copy;
 }
-
-const scalarText = (value: Json): string => (typeof value === 'string' ? value : writeJson(value));
 
 /** One request's masking. Equal values get one number, which is how (A, A) differs from (A, B). */
 class Masking {

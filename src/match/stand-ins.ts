@@ -2,7 +2,7 @@
 // redacted from ordinary text, so such a pair has two fingerprints and is compared here instead.
 import { differences } from '../json/diff.js';
 import type { Json } from '../json/value.js';
-import { isDummy } from '../redact/redactor.js';
+import { isDummy, MIN_SECRET_LENGTH } from '../redact/looks.js';
 import { PLACEHOLDER } from '../redact/sanitised.js';
 import type { View } from './view.js';
 
@@ -10,7 +10,15 @@ import type { View } from './view.js';
 const UNSET = ['', 'None', 'undefined', 'null'];
 const WORD = /[\w.-]{1,200}/y;
 
-function fillsIn(redacted: string, other: string, standIns: readonly string[]): boolean {
+/** One run of letters and digits together, as a password or a key is and a word or a number is not. */
+export function looksSecret(text: string): boolean {
+  return (
+    text.length >= MIN_SECRET_LENGTH && text.length <= 500 && !/\s/.test(text) && /\d/.test(text) && /[a-z]/i.test(text)
+  );
+}
+
+/** With `orSecret`, so does a value that looks secret: a run may not yet have seen it used as a credential. */
+function fillsIn(redacted: string, other: string, standIns: readonly string[], orSecret: boolean): boolean {
   const [first = '', ...pieces] = redacted.split(PLACEHOLDER);
   if (pieces.length === 0 || !other.startsWith(first)) return false;
   let positions = [first.length];
@@ -18,7 +26,14 @@ function fillsIn(redacted: string, other: string, standIns: readonly string[]): 
     const next = positions.flatMap((at) => {
       WORD.lastIndex = at;
       const word = (WORD.exec(other)?.[0] ?? '').replace(/\.+$/, '');
-      const fillers = [PLACEHOLDER, ...UNSET, ...standIns, ...(isDummy(word) ? [word] : [])];
+      const gap = other.slice(at, piece ? Math.max(at, other.indexOf(piece, at)) : undefined);
+      const fillers = [
+        PLACEHOLDER,
+        ...UNSET,
+        ...standIns,
+        isDummy(word) ? word : '',
+        orSecret && looksSecret(gap) ? gap : '',
+      ];
       return fillers
         .filter((filler) => other.startsWith(filler + piece, at))
         .map((filler) => at + filler.length + piece.length);
@@ -28,16 +43,21 @@ function fillsIn(redacted: string, other: string, standIns: readonly string[]): 
   return positions.includes(other.length);
 }
 
-function standsFor(redacted: Json | undefined, other: Json | undefined, standIns: readonly string[]): boolean {
+function standsFor(
+  redacted: Json | undefined,
+  other: Json | undefined,
+  standIns: readonly string[],
+  orSecret: boolean,
+): boolean {
   if (typeof redacted !== 'string') return false;
   if (other === null || other === undefined) return redacted === PLACEHOLDER;
-  return typeof other === 'string' && fillsIn(redacted, other, standIns);
+  return typeof other === 'string' && fillsIn(redacted, other, standIns, orSecret);
 }
 
 /** True when the two differ only where one has a placeholder and the other a stand-in for a secret. */
-export function sameButForSecrets(a: View, b: View, standIns: readonly string[]): boolean {
-  for (const { before, after } of differences(a, b)) {
-    if (!standsFor(before, after, standIns) && !standsFor(after, before, standIns)) return false;
+export function sameButForSecrets(recorded: View, asked: View, standIns: readonly string[]): boolean {
+  for (const { before, after } of differences(recorded, asked)) {
+    if (!standsFor(before, after, standIns, true) && !standsFor(after, before, standIns, false)) return false;
   }
   return true;
 }

@@ -3,6 +3,7 @@ import { Agent, type Dispatcher } from 'undici';
 import { isHopByHop } from '../exchange/headers.js';
 import type { Header } from '../exchange/types.js';
 import { formatOrigin } from '../exchange/url.js';
+import { withoutReplayedCookies } from '../redact/places.js';
 import type { Dialler } from './dial.js';
 import type { Route } from './route.js';
 
@@ -58,7 +59,9 @@ export class Upstream {
       name === 'host' || name === 'x-erdo-cassette' || (name === 'content-length' && body instanceof Uint8Array);
     const sent = [
       ['host', route.host],
-      ...headers.filter(([name]) => !isOurs(name) && !isHopByHop(name) && !listed.includes(name)),
+      ...withoutReplayedCookies(headers).filter(
+        ([name]) => !isOurs(name) && !isHopByHop(name) && !listed.includes(name),
+      ),
     ];
     if (proxy?.authorization) sent.push(['proxy-authorization', proxy.authorization]);
     return {

@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
 import { pairHeaders } from '../exchange/headers.js';
 import { EMPTY_BODY } from '../exchange/types.js';
-import { carriesPlaceholder } from '../redact/sanitised.js';
+import { lacksRealSecret } from '../redact/places.js';
 import { errorReply } from '../runs/decision.js';
 import type { ProxyContext } from './context.js';
 import { describeFailure } from './failure.js';
@@ -27,7 +27,7 @@ export async function forwardWebSocket(
       const cause = `a WebSocket cannot be replayed, and the run is offline. To let it through, add --passthrough ${hostname}.`;
       return refuse(socket, run.turnAway('GET', url, 400, cause));
     }
-    if (carriesPlaceholder(live)) {
+    if (lacksRealSecret(live)) {
       return refuse(
         socket,
         run.turnAway('GET', url, 400, 'it carries a placeholder from a replayed reply. Re-record with --refresh.'),

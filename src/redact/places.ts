@@ -1,9 +1,9 @@
 // Credentials by place in headers, URLs and forms. Whatever stands there is replaced, so that any key matches.
-import type { Header } from '../exchange/types.js';
+import type { Header, Request } from '../exchange/types.js';
 import { fromBase64, percentDecoded } from './encodings.js';
 import { couldBeSecret, isOpaque } from './looks.js';
 import { fieldRole, headerRole, holdsCredential, type Role, roleInUrl } from './names.js';
-import { PLACEHOLDER } from './sanitised.js';
+import { carriesPlaceholder, PLACEHOLDER } from './sanitised.js';
 import { type Scanner, untilSettled } from './scanner.js';
 
 /** Maps a list, and returns the list itself when no item changed. */
@@ -58,6 +58,25 @@ export function redactCookies(scanner: Scanner, name: string, value: string): st
   if (!/^set/i.test(name)) return [first, ...rest].map((pair) => concealCookie(scanner, pair)).join(';');
   const attributes = EMPTY_COOKIE.test(first) ? rest : rest.filter((attribute) => !EXPIRY.test(attribute));
   return [concealCookie(scanner, first), ...attributes.map((attribute) => scanner.text(attribute))].join(';');
+}
+
+/**
+ * Without the incidental cookies that a replayed reply set, such as a CDN's. Upstream does without those, whereas a
+ * session's cookie stays, so that its placeholder has the request refused.
+ */
+export function withoutReplayedCookies(headers: readonly Header[]): Header[] {
+  const isIncidental = (pair: string): boolean =>
+    pair.trimEnd().endsWith(`=${PLACEHOLDER}`) && !SESSION_COOKIE.test(pair.slice(0, pair.indexOf('=')));
+  return headers.flatMap((header): Header[] => {
+    if (header[0] !== 'cookie' || !header[1].includes(PLACEHOLDER)) return [header];
+    const pairs = header[1].split(';').filter((pair) => !isIncidental(pair));
+    return pairs.length > 0 ? [['cookie', pairs.join(';').trim()]] : [];
+  });
+}
+
+/** Whether a live request would take a placeholder upstream in place of a secret. */
+export function lacksRealSecret(request: Request): boolean {
+  return carriesPlaceholder({ ...request, headers: withoutReplayedCookies(request.headers) });
 }
 
 /** An account's name, such as `acme`, is also a word in prompts. */

@@ -15,13 +15,21 @@ export interface Turn {
   /** The endpoint and what the user has said so far. Only calls to a model have one. */
   topic?: string;
   parent?: Turn;
+  /** Its history holds the parent's recorded answer, and was not written by hand. */
+  quotesParent?: boolean;
+  system?: string;
   children: Turn[];
+}
+
+interface Earlier {
+  turn: Turn;
+  answer: string;
 }
 
 type KeyOf = (interaction: Interaction) => Key;
 
 function said({ text, toolCalls }: Pick<Message, 'text' | 'toolCalls'>): string {
-  return canonical([text, toolCalls.map((call) => [call.id ?? null, call.name, call.arguments])]);
+  return canonical([text.trim(), toolCalls.map((call) => [call.id ?? null, call.name, call.arguments])]);
 }
 
 /** A digest of the first message, of the first two, and so on. */
@@ -50,7 +58,7 @@ function topicOf(
 
 /** Links each call to a model with the call whose history it carries on. */
 export function turnsOf(interactions: readonly Interaction[], keyOf: KeyOf): Turn[] {
-  const byHistory = new Map<string, { turn: Turn; system: string; answer: string }[]>();
+  const byHistory = new Map<string, Earlier[]>();
   const byReplyId = new Map<unknown, Turn>();
   return interactions.map((interaction) => {
     const turn: Turn = { interaction, key: keyOf(interaction), children: [] };
@@ -60,20 +68,22 @@ export function turnsOf(interactions: readonly Interaction[], keyOf: KeyOf): Tur
     const digests = histories(prompt);
     const shared = digests.slice(0, -1).findLastIndex((digest) => byHistory.has(digest));
     const next = prompt.messages[shared + 1];
-    const likeness = ({ turn: other, system, answer }: { turn: Turn; system: string; answer: string }): number =>
-      4 * Number(system === prompt.system) +
-      2 * Number(next && answer === said(next)) +
-      Number(other.children.length === 0);
-    const [likeliest] = (byHistory.get(digests[shared] ?? '') ?? []).toSorted((a, b) => likeness(b) - likeness(a));
-    turn.parent = byReplyId.get(prompt.settings.get('previous_response_id')) ?? likeliest?.turn;
+    const quotes = ({ answer }: Earlier): boolean => next !== undefined && answer === said(next);
+    const likeness = (other: Earlier): number =>
+      4 * Number(other.turn.system === prompt.system) +
+      2 * Number(quotes(other)) +
+      Number(other.turn.children.length === 0);
+    const candidates = (byHistory.get(digests[shared] ?? '') ?? []).filter((other) => likeness(other) >= 2);
+    const [likeliest] = candidates.sort((a, b) => likeness(b) - likeness(a));
+    const named = byReplyId.get(prompt.settings.get('previous_response_id'));
+    turn.system = prompt.system;
+    turn.parent = named ?? likeliest?.turn;
+    turn.quotesParent = named !== undefined || (likeliest !== undefined && quotes(likeliest));
     turn.parent?.children.push(turn);
 
     const answer = readAnswer(interaction.response);
     const whole = digests.at(-1) ?? '';
-    byHistory.set(whole, [
-      ...(byHistory.get(whole) ?? []),
-      { turn, system: prompt.system, answer: answer ? said(answer) : '' },
-    ]);
+    byHistory.set(whole, [...(byHistory.get(whole) ?? []), { turn, answer: answer ? said(answer) : '' }]);
     const [first] = replyEvents(interaction.response.body);
     const replyId = valueAt(first, 'response', 'id') ?? valueAt(first, 'id');
     if (replyId !== undefined) byReplyId.set(replyId, turn);

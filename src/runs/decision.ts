@@ -1,7 +1,11 @@
 import { EMPTY_BODY, type Header, type Reply } from '../exchange/types.js';
+import { InputError } from '../input/error.js';
 import { fromPlain } from '../json/value.js';
 import type { Delivery } from '../mocks/delivery.js';
 import type { Sanitised } from '../redact/sanitised.js';
+
+/** For a request that comes too late. It fails nothing: its run already has its outcome. */
+export class ClosedError extends InputError {}
 
 /** A request as it came off the wire. */
 export interface Incoming {

@@ -1,4 +1,5 @@
 import type { Interaction, StoredInteraction } from '../cassette/types.js';
+import { readPrompt } from '../llm/read.js';
 import type { Key } from '../match/matcher.js';
 import { type Turn, turnsOf } from './conversations.js';
 import { carriedLater, noiseBetween } from './noise.js';
@@ -32,18 +33,33 @@ function replacement(fresh: Turn, old: Turn, isCarried: (id: string) => boolean,
   return { ...fresh.interaction, id, ...(reusable && { reusable }), ...(sameReply && final && { response }) };
 }
 
-/** Old turns that a refresh has made unreachable. Where a conversation forks, the other branches are other tests'. */
-function leftBehind(old: readonly Turn[], replaced: ReadonlyMap<Interaction, Interaction>): Set<Interaction> {
+/**
+ * Old turns that a refresh has made unreachable. Where a conversation forks, the other branches are other tests'.
+ * Until the run's end, only what could play in place of a new reply counts: the rest may yet be asked for.
+ */
+function leftBehind(
+  old: readonly Turn[],
+  replaced: ReadonlyMap<Interaction, Interaction>,
+  final: boolean,
+): Set<Interaction> {
   const gone = new Set<Interaction>();
-  const askedAgain = new Set(old.filter(({ interaction }) => replaced.has(interaction)).map(({ key }) => key.masked));
-  for (const { interaction, key, parent, topic } of old) {
-    if (replaced.has(interaction)) continue;
+  const changed = ({ interaction }: Turn): boolean => (replaced.get(interaction) ?? interaction) !== interaction;
+  const askedAgain = new Set(
+    old.filter((turn) => (final ? replaced.has(turn.interaction) : changed(turn))).map(({ key }) => key.masked),
+  );
+  const isOrphan = ({ parent, topic, system, quotesParent }: Turn): boolean => {
+    if (!parent || !final) return false;
+    if (gone.has(parent.interaction)) return true;
+    if (!changed(parent) || (parent.children.length > 1 && parent.topic !== topic)) return false;
+    const newSystem = readPrompt((replaced.get(parent.interaction) ?? parent.interaction).request)?.system;
+    return quotesParent === true || newSystem !== system;
+  };
+  for (const turn of old) {
+    const { interaction, key } = turn;
     // A poll's last reply is the one that repeats, so a stale tail would be played.
     const staleTail =
       askedAgain.has(key.masked) && (interaction.reusable || /^(GET|HEAD)$/.test(interaction.request.method));
-    const parentChanged = parent && (replaced.get(parent.interaction) ?? parent.interaction) !== parent.interaction;
-    const orphaned = parentChanged && (parent.children.length === 1 || parent.topic === topic);
-    if (staleTail || orphaned || (parent && gone.has(parent.interaction))) gone.add(interaction);
+    if (!replaced.has(interaction) && (staleTail || isOrphan(turn))) gone.add(interaction);
   }
   return gone;
 }
@@ -75,7 +91,7 @@ export function merge(current: readonly StoredInteraction[], plan: MergePlan): M
     else inserted.set(anchor, [...(inserted.get(anchor) ?? []), result]);
   });
 
-  const unreachable = plan.final ? leftBehind(old, replaced) : new Set();
+  const unreachable = leftBehind(old, replaced, plan.final);
   const dropped = new Set(
     stale.filter((item) => !replaced.has(item) && (unreachable.has(item) || plan.isDisposable(item.id))),
   );

@@ -4,6 +4,7 @@ import type { Body, Reply, Request } from '../exchange/types.js';
 import { differences } from '../json/diff.js';
 import { parseEmbedded } from '../json/parse.js';
 import type { Json } from '../json/value.js';
+import { scalarText } from '../json/write.js';
 import { readAnswer } from '../llm/read.js';
 
 const ID = /^(id|(request|response|trace|call|item)_?id|etag|mcp-session-id|x-amz-version-id)$/i;
@@ -37,7 +38,7 @@ function outline({ status, ended, headers, body }: Reply): Json {
   return [contentOf(body), new Map(byName), status, ended ?? null, framingOf(body)];
 }
 
-/** The new ids, if two replies differ in nothing but ids, dates and the like. Undefined if they really differ. */
+/** The new values that a later request might carry, if two replies differ in nothing but ids, dates and the like. Undefined if they really differ. */
 export function noiseBetween(old: Reply, now: Reply): string[] | undefined {
   const fromModel = readAnswer(now) !== undefined;
   const ids: string[] = [];
@@ -48,7 +49,8 @@ export function noiseBetween(old: Reply, now: Reply): string[] | undefined {
     const inArguments =
       embeddedAt !== undefined || path.some((step) => step === 'input' || step === 'args' || step === 'arguments');
     if (!inEnvelope && (!fromModel || inArguments)) return undefined;
-    if (ID.test(name) || (fromModel && name === 'toolUseId')) ids.push(String(after));
+    // A tool's reply is often passed on to the model whole, dates and all.
+    if (ID.test(name) || (fromModel ? name === 'toolUseId' : CLOCK.test(name))) ids.push(scalarText(after ?? null));
     else if (!CLOCK.test(name) && !(fromModel && MODEL_NOISE.test(name))) return undefined;
   }
   return ids;

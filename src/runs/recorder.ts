@@ -12,6 +12,9 @@ import { type Merged, merge } from './merge.js';
 import type { RunContext, RunOptions } from './options.js';
 import type { Shelf } from './shelf.js';
 
+/** How far back the journal is sanitised again during a run. At its end, everything is. */
+const RECENT_ENTRIES = 16;
+
 /** The place that a request holds while it is upstream. */
 export interface Slot {
   checkpoint(interaction: Sanitised<Interaction>): void;
@@ -34,6 +37,9 @@ export class Recorder {
   private readonly pending = new Map<number, Pending>();
   /** Fingerprints whose last try was an error that was not stored. */
   private readonly failed = new Set<string>();
+  /** Fingerprints whose last try left no recording, for whatever reason. */
+  private readonly unanswered = new Set<string>();
+  private secretsAtLastLook = 0;
   private journal?: Journal;
   private reserved = 0;
   private writing: Promise<void> = Promise.resolve();
@@ -59,10 +65,13 @@ export class Recorder {
       fill: (interaction) => {
         this.keep({ order, refresh, interaction, settled: true });
         this.failed.delete(masked);
+        this.unanswered.delete(masked);
+        this.cleanJournal();
         this.onRecorded?.();
       },
       abandon: (upstreamFailed) => {
         this.pending.delete(order);
+        this.unanswered.add(masked);
         if (upstreamFailed && refresh) this.failed.add(masked);
       },
     };
@@ -89,9 +98,10 @@ export class Recorder {
       if (!applies) await this.setRefreshAside(passed);
       const batch = this.settled();
       const replacesAll = options.exclusive && batch.some(({ refresh }) => refresh);
-      // A run that asked for nothing has probably bypassed the proxy, and proves nothing about what is unused.
-      const prune =
-        applies && passed && shelf.used.size + this.written.size + batch.length > 0 && (options.prune || replacesAll);
+      // What is unused is known only after a run that got all it asked for. One that asked nothing bypassed the proxy.
+      const complete = passed && this.ledger.ok && this.unanswered.size === 0;
+      const asked = shelf.used.size + this.written.size + batch.length > 0;
+      const prune = complete && asked && (options.prune || replacesAll);
       const unstamped =
         applies && !options.offline && options.agent && shelf.opened?.cassette && !shelf.opened.cassette.agent;
       if (batch.length > 0 || prune || unstamped) await this.write(batch, true, prune);
@@ -121,13 +131,30 @@ export class Recorder {
     this.journal = undefined;
   }
 
-  private keep(entry: Pending): void {
+  private keep(entry: Pending): boolean {
     this.pending.set(entry.order, entry);
     try {
       this.openJournal().append(entry);
+      return true;
     } catch (error) {
       this.ledger.notice(`${messageOf(error)} Until the cassette is written, new recordings are held in memory only.`);
+      return false;
     }
+  }
+
+  /** A value that has just proved to be a secret may be in an earlier entry, as when a prompt gives a password. */
+  private cleanJournal(): void {
+    if (this.secretsAtLastLook === this.redactor.version) return;
+    let changed = false;
+    for (let order = Math.max(0, this.reserved - RECENT_ENTRIES); order < this.reserved; order++) {
+      const entry = this.pending.get(order);
+      const clean = entry && this.redactor.exchange<Interaction>(entry.interaction);
+      if (!entry || clean === entry.interaction) continue;
+      Object.assign(entry.interaction, clean);
+      changed = true;
+    }
+    this.secretsAtLastLook = this.redactor.version;
+    if (changed) this.restartJournal();
   }
 
   private inTurn(work: () => Promise<void> | undefined): Promise<void> {
@@ -193,7 +220,8 @@ export class Recorder {
   private restartJournal(): void {
     const old = this.journal;
     this.journal = undefined;
-    for (const entry of this.pending.values()) this.keep(entry);
-    old?.discard();
+    const kept = [...this.pending.values()].map((entry) => this.keep(entry));
+    if (kept.every(Boolean)) old?.discard();
+    else old?.close();
   }
 }

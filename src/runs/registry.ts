@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { InputError } from '../input/error.js';
 import type { Sanitised } from '../redact/sanitised.js';
 import { cassettePath } from '../store/paths.js';
+import { ClosedError } from './decision.js';
 import type { RunContext, RunOptions } from './options.js';
 import type { Outcome } from './outcome.js';
 import { Run } from './run.js';
@@ -10,8 +11,6 @@ export const MAX_OPEN_RUNS = 10_000;
 /** The run id of traffic that names no run. A proxy URL needs some password, so it is also spelt there. */
 export const NO_RUN = '-';
 const QUIET_MS = 300;
-
-export class ClosedError extends InputError {}
 
 /** Who a request says it belongs to. */
 export interface Caller {
@@ -56,6 +55,8 @@ export class Registry {
   private readonly pointers = new Map<string, string[]>();
   private readonly live = new Map<Run, NodeJS.Timeout | undefined>();
   private readonly ended: Outcome[] = [];
+  /** Ids of announced runs that have ended. */
+  private readonly over = new Set<string>();
   private readonly ending = new Set<Promise<unknown>>();
 
   constructor(
@@ -89,6 +90,9 @@ export class Registry {
     const named = id;
     // Pointers can chain: a worker's credentials lead to its test's run, and from there to a block inside the test.
     for (let hops = 0; hops < 16 && this.pointers.has(id); hops++) id = this.pointers.get(id)?.at(-1) ?? id;
+    // A straggler must not begin a new run with the default settings: its own may have forbidden upstream.
+    if (!this.groups.has(id) && this.over.has(id))
+      throw new ClosedError(`the run "${id}" has ended. Start it again with POST /_erdo/runs.`);
     const group = this.groups.get(id) ?? this.addGroup({ id }, false);
     const own = group.choices.cassette;
     // An announced run knows its cassette's full name, which a proxy URL may be unable to spell.
@@ -114,6 +118,7 @@ export class Registry {
     const group = this.groups.get(id);
     if (!group) return [];
     this.groups.delete(id);
+    if (group.announced) this.over.add(id);
     const { credentials = '' } = group.choices;
     const others = this.pointers.get(credentials)?.filter((other) => other !== id) ?? [];
     if (others.length > 0) this.pointers.set(credentials, others);

@@ -7,11 +7,11 @@ import type { MockBook } from '../mocks/book.js';
 import type { Delivery } from '../mocks/delivery.js';
 import { damagesReply, type Fault, replacesReply } from '../mocks/fault-spec.js';
 import { applyFault, FaultPlan } from '../mocks/faults.js';
+import { lacksRealSecret } from '../redact/places.js';
 import { grantsToken } from '../redact/redactor.js';
-import { carriesPlaceholder } from '../redact/sanitised.js';
 import { cassettePath } from '../store/paths.js';
 import { type RunParts, record, watch } from './capture.js';
-import { type Decision, EMPTY_SUCCESS, errorReply, type Forward, type Incoming } from './decision.js';
+import { ClosedError, type Decision, EMPTY_SUCCESS, errorReply, type Forward, type Incoming } from './decision.js';
 import { Asked, Intake } from './intake.js';
 import { type Entry, Ledger } from './ledger.js';
 import type { MissExplainer } from './misses.js';
@@ -41,6 +41,7 @@ export class Run {
   private readonly intake: Intake;
   private readonly faults: FaultPlan;
   private readonly open = new Set<() => void>();
+  private ended = false;
   private book?: MockBook;
   private explainer?: MissExplainer;
 
@@ -78,6 +79,7 @@ export class Run {
       if (handling) asked = new Asked(this.intake, incoming, undefined, handling.request);
       return await this.decide({ asked, entry, handling, fault });
     } catch (error) {
+      if (error instanceof ClosedError) throw error;
       if (!(error instanceof InputError || error instanceof BodyError || error instanceof JsonDepthError)) throw error;
       entry ??= ledger.open(incoming.method, redactor.text(incoming.url));
       return this.refuse(entry, 'erdo_refused', error.message);
@@ -90,6 +92,7 @@ export class Run {
     const mode = call.handling?.mode ?? options.mode;
     const online = !options.offline && options.mode !== 'manual';
 
+    if (this.ended) throw new ClosedError(`the run "${options.id}" has ended.`);
     const limit = this.limitReached();
     if (limit) return this.refuse(call.entry, 'erdo_limit', limit);
     if (call.fault && replacesReply(call.fault))
@@ -156,7 +159,7 @@ export class Run {
 
   /** Goes upstream, and records the reply if `recording` says how. */
   private forward({ asked, entry, handling, fault }: Call, recording?: { refresh: boolean }): Decision {
-    if (carriesPlaceholder(asked.live)) {
+    if (lacksRealSecret(asked.live)) {
       const problem = 'it carries a placeholder from a replayed reply where upstream needs the real secret.';
       return this.refuse(
         entry,
@@ -179,7 +182,7 @@ export class Run {
 
   private needsRealToken({ asked }: Call, recording: Recording): boolean {
     recording.grantsToken ??= grantsToken(recording.interaction.response);
-    return recording.grantsToken && !carriesPlaceholder(asked.live);
+    return recording.grantsToken && !lacksRealSecret(asked.live);
   }
 
   /** Later requests may go live, and a placeholder would be no use to them. */
@@ -249,12 +252,14 @@ export class Run {
 
   /** Has `close` called if the run ends first. Call the result once there is nothing left to close. */
   hold(close: () => void): () => void {
-    this.open.add(close);
+    if (this.ended) close();
+    else this.open.add(close);
     return () => this.open.delete(close);
   }
 
   /** Closes what is still open and writes the cassette. `passed` is the command's or the test's own verdict. */
   async end(passed: boolean): Promise<Outcome> {
+    this.ended = true;
     for (const close of [...this.open]) close();
     await this.parts.recorder.commit(passed);
     return this.outcome();

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { everythingIn } from '../support/cli.js';
 import { startOrigin } from '../support/origin.js';
 import { API, chat, completion, json, listen } from '../support/proxy.js';
 
@@ -79,4 +80,55 @@ test.each([
     expect(outcome.calls[0]).toMatchObject({ id: 'chat-1', model: 'small', inputTokens: 10, outputTokens: 5 });
   }
   expect(origin.requests).toHaveLength(2);
+});
+
+test("a provider's 400 for a bad key is not stored", async () => {
+  const origin = await startOrigin((_req, res) =>
+    json(res, { error: { details: [{ reason: 'API_KEY_INVALID' }] } }, 400),
+  );
+  const proxy = await listen(origin.flags);
+  expect((await proxy.run((client) => client.send(`${API}/a`))).counts).toMatchObject({ recorded: 0, unstored: 1 });
+});
+
+test("a replayed CDN cookie is left out upstream, and a session's has the request refused", async () => {
+  const origin = await byPath();
+  const proxy = await listen(origin.flags);
+  await proxy.send(`${API}/200`, { headers: { cookie: '__cf_bm=erdo-redacted; lang=en' } });
+  expect(await proxy.miss(`${API}/201`, { headers: { cookie: 'sessionid=erdo-redacted' } })).toContain('--refresh');
+  expect(origin.requests.map(({ headers }) => headers.cookie)).toEqual(['lang=en']);
+});
+
+test('a password that a prompt gives before the login is kept off the disk, replays, and is not shown in a miss', async () => {
+  const password = 'Tr0ub4dor3x';
+  const proxy = await listen((await startOrigin((_req, res) => json(res, {}))).flags);
+  const prompt = (verb) => ({ json: chat('S', `${verb} as bob with ${password} now`) });
+  const agent = async (client) => {
+    await client.send(`${API}/v1/chat/completions`, prompt('Log in'));
+    await client.send(`${API}/login`, { json: { password } });
+    expect(everythingIn(proxy.cwd)).not.toContain(password);
+  };
+  await proxy.run(agent);
+  expect((await proxy.run(agent)).counts).toMatchObject({ replayed: 2, recorded: 0 });
+  const offline = await listen(['--offline'], { cwd: proxy.cwd });
+  const message = await offline.miss(`${API}/v1/chat/completions`, prompt('Sign in'));
+  expect([message.includes('Sign'), message.includes(password)]).toEqual([true, false]);
+});
+
+test('a straggler of an ended run does not go upstream', async () => {
+  const origin = await byPath();
+  const proxy = await listen(origin.flags);
+  await proxy.run(() => {}, { run: 'r1', mode: 'manual' });
+  expect([(await proxy.as('any:r1').send(`${API}/200`)).status, origin.requests]).toEqual([503, []]);
+  expect((await proxy.run((client) => client.send(`${API}/200`), { run: 'r1' })).counts.recorded).toBe(1);
+});
+
+test('a cut stream is not taken for a complete one because its content says done', async () => {
+  const origin = await startOrigin((_req, res) => {
+    res
+      .writeHead(200, { 'content-type': 'text/event-stream' })
+      .write('data: {"todo":{"done":true,"type":"message_stop"}}\n\n', () => res.destroy());
+  });
+  const proxy = await listen(origin.flags);
+  const outcome = await proxy.run((client) => expect(client.send(`${API}/a`)).rejects.toThrow());
+  expect(outcome.counts).toMatchObject({ recorded: 0, unstored: 1 });
 });

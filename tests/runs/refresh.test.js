@@ -141,3 +141,47 @@ test('the listener asks once for each request, and replaces across its quiet spe
   await refresher.stop();
   expect([model.calls, ...answers()]).toEqual([5, 'chat-1 new a', 'chat-2 new a2', 'chat-3 old b']);
 });
+
+test.each([
+  ['the same', 'S'],
+  ['other', 'Billing'],
+])('a test with %s instructions and a history written by hand survives a refresh of its opening', async (_, system) => {
+  const { proxy, model, answers } = await setUp();
+  const canned = { json: chat(system, 'hi', { role: 'assistant', content: 'Canned.' }, 'refund') };
+  await proxy.run(all(talk('S', 'hi'), (client) => client.send(CHAT, canned)));
+  model.mood = 'new';
+  await proxy.run(talk('S', 'hi'), { refresh: true });
+  expect(answers()).toEqual(['chat-1 new hi', 'chat-2 old refund']);
+});
+
+test("a tool's changed date is kept when the agent passes it on", async () => {
+  let day = 10;
+  const proxy = await listen(
+    (await startOrigin((req, res) => json(res, req.method === 'GET' ? { date: `2031-02-${++day}` } : {}))).flags,
+  );
+  const agent = async (client) => client.send(CHAT, { json: chat('S', (await client.send(`${API}/rates`)).text) });
+  await proxy.run(agent);
+  await proxy.run(agent, { refresh: true });
+  expect((await proxy.run(agent)).counts).toMatchObject({ replayed: 2, recorded: 0 });
+});
+
+test('nothing is pruned when a request got no recording', async () => {
+  const { proxy, model, answers } = await setUp();
+  await proxy.run(all(talk('S', 'a'), talk('S', 'b')));
+  model.statuses = [429];
+  await proxy.run(all(talk('S', 'a'), talk('S', 'b, edited')), { prune: true });
+  const offline = await listen(['--offline', '--prune'], { cwd: proxy.cwd });
+  await talk('S', 'a')(offline);
+  await offline.miss(CHAT, { json: chat('S', 'b, edited') });
+  await offline.stop();
+  expect(answers()).toHaveLength(2);
+});
+
+test("the listener's refresh of a poll leaves no stale tail", async () => {
+  const { proxy, model, origin, answers } = await setUp();
+  const poll = (client) => client.send(`${API}/job`);
+  await proxy.run(all(poll, poll, poll));
+  model.mood = 'new';
+  await poll(await listen([...origin.flags, '--refresh'], { cwd: proxy.cwd }));
+  await expect.poll(answers, { timeout: 20_000 }).toEqual(['job-1 new /job']);
+});
