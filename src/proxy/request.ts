@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { bodyBytes } from '../exchange/body.js';
 import { pairHeaders } from '../exchange/headers.js';
 import { bodyTooLarge, MAX_BODY_BYTES } from '../exchange/limits.js';
 import type { Reply } from '../exchange/types.js';
@@ -8,6 +9,8 @@ import type { ProxyContext } from './context.js';
 import { afterDelay, deliver, sendReply } from './deliver.js';
 import type { Route } from './route.js';
 import type { Outgoing } from './upstream.js';
+
+const MAX_DRAIN_MS = 30_000;
 
 /** Undefined past the size limit. Never settles for a client that leaves half way, as nothing is then to be done. */
 export function readBody(request: IncomingMessage, limit = MAX_BODY_BYTES): Promise<Buffer | undefined> {
@@ -24,10 +27,19 @@ export function readBody(request: IncomingMessage, limit = MAX_BODY_BYTES): Prom
   });
 }
 
-/** Answers without reading the rest of the request, so the connection cannot be used again. */
+/**
+ * Answers at once, and closes when the rest of the request has been thrown away. Many clients read nothing until they
+ * have sent everything, and closing on them would show a broken pipe in place of the answer.
+ */
 export function sendAndClose(response: ServerResponse, reply: Reply): void {
+  const request = response.req;
   response.shouldKeepAlive = false;
-  sendReply(response, reply);
+  if (request.readableEnded || request.destroyed) return void sendReply(response, reply);
+  const bytes = bodyBytes(reply.body);
+  response.writeHead(reply.status, [...reply.headers.flat(), 'content-length', String(bytes.length)]).write(bytes);
+  const timer = setTimeout(() => response.end(), MAX_DRAIN_MS).unref();
+  response.once('close', () => clearTimeout(timer));
+  request.once('end', () => response.end()).resume();
 }
 
 async function relay(
