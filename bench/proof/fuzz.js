@@ -49,7 +49,9 @@ export async function fuzz({ cases, seed = 1 }) {
       // A script's timeout also interrupts the functions that it calls, regular expressions included.
       while (tally.cases < cases * share) runInNewContext('batch()', { batch }, { timeout: HANG_MS });
     } catch (cause) {
-      throw new Error(`${name}, seed ${seed}, case ${tally.cases}: ${JSON.stringify(input.toString('latin1'))}`, { cause });
+      throw new Error(`${name}, seed ${seed}, case ${tally.cases}: ${JSON.stringify(input.toString('latin1'))}`, {
+        cause,
+      });
     }
     assert.ok(tally.accepted > 0, `${name} accepted no input, so little of it ran`);
     figures[name] = [tally.cases, tally.accepted];

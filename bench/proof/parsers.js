@@ -29,7 +29,10 @@ function nativeJson(text) {
 }
 
 const json = {
-  samples: ['{"a":[1,-2.50,3e+7,true,null],"é\\n":{"b":"\\ud83d\\ude00\\\\"}, "n": 12345678901234567890}', '[[{}], ""]'],
+  samples: [
+    '{"a":[1,-2.50,3e+7,true,null],"é\\n":{"b":"\\ud83d\\ude00\\\\"}, "n": 12345678901234567890}',
+    '[[{}], ""]',
+  ],
   refusal: [JsonDepthError],
   check(bytes) {
     const value = parseJson(bytes.toString());

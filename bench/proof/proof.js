@@ -21,14 +21,17 @@ console.log(`Node ${process.version}, ${type()}, ${availableParallelism()} cores
 for (const name of asked.length > 0 ? asked : Object.keys(PROOFS)) {
   const { claim, prove, full } = PROOFS[name];
   const started = performance.now();
-  const line = (verdict) => `${verdict.padEnd(7)} ${name}: ${claim} (${((performance.now() - started) / 1000).toFixed(1)} s)`;
+  const line = (verdict) =>
+    `${verdict.padEnd(7)} ${name}: ${claim} (${((performance.now() - started) / 1000).toFixed(1)} s)`;
   const limit = setTimeout(() => {
     console.error(line('HUNG'));
     process.exit(1);
   }, LIMIT_SECONDS * 1000);
   try {
     const figures = await prove(full);
-    console.log(`${line(figures.skipped ? 'skipped' : 'ok')}\n        ${figures.skipped ?? JSON.stringify(figures, rounded)}`);
+    console.log(
+      `${line(figures.skipped ? 'skipped' : 'ok')}\n        ${figures.skipped ?? JSON.stringify(figures, rounded)}`,
+    );
   } catch (error) {
     console.error(line('FAILED'), '\n', error);
     process.exitCode = 1;

@@ -26,7 +26,8 @@ const JSON_TYPE = { 'content-type': 'application/json' };
 async function guarded(handler = (_req, res) => res.end('ok'), args = []) {
   const origin = await startOrigin((req, res) => (req.url === '/alive' ? res.end('alive') : handler(req, res)));
   const proxy = await listen([...origin.flags, ...args]);
-  const livesOn = async () => expect((await proxy.run((client) => client.send(`${API}/alive`))).counts.recorded).toBe(1);
+  const livesOn = async () =>
+    expect((await proxy.run((client) => client.send(`${API}/alive`))).counts.recorded).toBe(1);
   return { origin, proxy, livesOn };
 }
 
@@ -132,7 +133,10 @@ interactions:
   const proxy = await listen(['--offline'], { cwd });
   expect(await proxy.as('bomb:-').miss(`${API}/a`)).toMatch(cause);
   const mocks = `GET ${API}/a:\n  json: ${value}\n`;
-  expect(await proxy.control('runs', 'POST', { mocks })).toMatchObject({ status: 400, text: expect.stringMatching(cause) });
+  expect(await proxy.control('runs', 'POST', { mocks })).toMatchObject({
+    status: 400,
+    text: expect.stringMatching(cause),
+  });
   expect((await proxy.control('health')).status).toBe(200);
   await expect(loadSettings({ config: join(cwd, 'config.yaml') }, {})).rejects.toThrow(cause);
 });

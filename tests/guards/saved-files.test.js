@@ -68,7 +68,11 @@ interactions:
   manifest: [
     'my agent.yaml',
     MANIFEST,
-    async (file) => (await printed('check', '--verbose', '--data', join(folder({ 'd.json': '{}' }), 'd.json'), file)).replace(/\(.*\)/, ''),
+    async (file) =>
+      (await printed('check', '--verbose', '--data', join(folder({ 'd.json': '{}' }), 'd.json'), file)).replace(
+        /\(.*\)/,
+        '',
+      ),
   ],
   '--data': ['my data.json', `{\n  "who": "${WORDS}"\n}\n`, (file) => printed('render', 'Hi {{who}}', '--data', file)],
 };

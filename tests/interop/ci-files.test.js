@@ -30,7 +30,9 @@ test.for([
   expect((await lint(text.replace(...mistake))).status).not.toBe(0);
 });
 
-test('Compose seals the tests in, and only the recording proxy gets a way out and a writable mount', async ({ skip }) => {
+test('Compose seals the tests in, and only the recording proxy gets a way out and a writable mount', async ({
+  skip,
+}) => {
   need('docker-compose', skip);
   const cwd = folder({ '.env': 'OPENAI_API_KEY=none\n' });
   cpSync(EXAMPLE, cwd, { recursive: true, filter: (file) => !file.endsWith('.env') });
