@@ -36,6 +36,11 @@ function withoutJsonComments(text: string): string {
   return text.replace(STRING_OR_COMMENT, (match, comment) => (comment ? match.replace(/[^\n]/g, ' ') : match));
 }
 
+const PLAINER_CAUSES: Record<string, string> = {
+  MULTIPLE_DOCS: 'The file holds more than one document',
+  RESOURCE_EXHAUSTION: `It nests more than ${MAX_JSON_DEPTH} levels deep`,
+};
+
 function parseYaml(text: string, file: string): { document: Document; lines: LineCounter } {
   const yaml = loadYaml();
   const lines = new yaml.LineCounter();
@@ -48,7 +53,7 @@ function parseYaml(text: string, file: string): { document: Document; lines: Lin
   const [error] = document.errors;
   if (!error) return { document, lines };
   const { line, col } = lines.linePos(error.pos[0]);
-  const cause = error.code === 'MULTIPLE_DOCS' ? 'The file holds more than one document' : error.message;
+  const cause = PLAINER_CAUSES[error.code] ?? error.message;
   throw new InputError(`this is not valid YAML or JSON: ${cause}. Correct it here.`, { file, line, column: col });
 }
 

@@ -38,7 +38,7 @@ export interface RegistrySettings {
   cassette: string;
   /** Fills in what the choices leave open. */
   optionsFor(choices: RunChoices & { id: string; cassette: string }): Promise<RunOptions>;
-  /** Whether to keep each ended run's list of calls. */
+  /** Whether to keep every call of an ended run. */
   keepCalls: boolean;
   /** Whether any cassette is tied to an agent's definition. */
   watchesAgents: boolean;
@@ -53,7 +53,9 @@ export class Registry {
   readonly errors = new Set<string>();
   private readonly groups = new Map<string, Group>();
   private readonly pointers = new Map<string, string[]>();
-  private readonly live = new Map<Run, NodeJS.Timeout | undefined>();
+  private readonly live = new Set<Run>();
+  /** Runs with no announced end that have recorded something, and the timers that write it. */
+  private readonly quietTimers = new Map<Run, NodeJS.Timeout>();
   private readonly ended: Outcome[] = [];
   /** Ids of announced runs that have ended. */
   private readonly over = new Set<string>();
@@ -139,8 +141,8 @@ export class Registry {
 
   /** Writes what runs with no announced end have recorded so far. */
   async flush(file?: string): Promise<void> {
-    const due = [...this.live].filter(([run, timer]) => timer && (file === undefined || run.parts.shelf.file === file));
-    await Promise.all(due.map(([run]) => run.parts.recorder.flush()));
+    const due = [...this.quietTimers.keys()].filter((run) => file === undefined || run.parts.shelf.file === file);
+    await Promise.all(due.map((run) => run.parts.recorder.flush()));
   }
 
   /** Reports a request that failed before it had a run, or through a fault of ours. It fails the whole outcome. */
@@ -153,7 +155,7 @@ export class Registry {
 
   /** Of ended runs and, so far, of open ones. */
   outcomes(id?: string): Outcome[] {
-    const open = [...this.live.keys()]
+    const open = [...this.live]
       .filter(({ options }) => id === undefined || options.id === id)
       .map((run) => run.outcome());
     if (id === undefined) return [...this.ended, ...open];
@@ -161,7 +163,7 @@ export class Registry {
   }
 
   get openRuns(): RunOptions[] {
-    return [...this.live.keys()].map(({ options }) => options);
+    return [...this.live].map(({ options }) => options);
   }
 
   private addGroup(choices: Group['choices'], announced: boolean): Group {
@@ -192,11 +194,16 @@ export class Registry {
     await this.flush(cassettePath(this.context.dir, cassette));
     const run = new Run(options, this.context);
     const { recorder } = run.parts;
-    this.live.set(run, undefined);
+    this.live.add(run);
     if (announced) return run;
+    const write = async (): Promise<void> => {
+      const timer = this.quietTimers.get(run);
+      await recorder.flush();
+      if (this.quietTimers.get(run) === timer) this.quietTimers.delete(run);
+    };
     recorder.onRecorded = () => {
-      if (this.live.has(run))
-        this.live.set(run, this.live.get(run)?.refresh() ?? setTimeout(() => recorder.flush(), QUIET_MS));
+      clearTimeout(this.quietTimers.get(run));
+      this.quietTimers.set(run, setTimeout(write, QUIET_MS));
     };
     return run;
   }
@@ -208,9 +215,12 @@ export class Registry {
 
   private async finish(run: Run, passed: boolean): Promise<Outcome> {
     const outcome = await run.end(passed);
-    clearTimeout(this.live.get(run));
+    clearTimeout(this.quietTimers.get(run));
+    this.quietTimers.delete(run);
     this.live.delete(run);
-    this.ended.push(this.settings.keepCalls ? outcome : { ...outcome, calls: [] });
+    // `prune` needs to see these, since each may have kept a recording from being asked for.
+    const notable = outcome.calls.filter(({ action, fault }) => fault || action === 'mocked' || action === 'unstored');
+    this.ended.push(this.settings.keepCalls ? outcome : { ...outcome, calls: notable });
     return outcome;
   }
 }
