@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, realpathSync, rmSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { decodeCassette } from '../cassette/decode.js';
 import type { Cassette, Interaction } from '../cassette/types.js';
@@ -6,6 +6,7 @@ import { fileError, InputError } from '../input/error.js';
 import { readBytes, readText } from '../input/read.js';
 import type { Sanitised } from '../redact/sanitised.js';
 import { removeLeftovers, writeAtomically } from './atomic.js';
+import { makeFolder } from './folders.js';
 import { withLock } from './lock.js';
 import { sideFolder } from './paths.js';
 
@@ -45,7 +46,7 @@ function addSideFiles(file: string, sideFiles: ReadonlyMap<string, Uint8Array>):
     const path = join(sideFolder(file), name);
     // One that is there may have been edited or damaged.
     if (existsSync(path) && readBytes(path).equals(bytes)) continue;
-    mkdirSync(dirname(path), { recursive: true });
+    makeFolder(dirname(path));
     writeAtomically(path, bytes);
   }
 }
@@ -87,7 +88,7 @@ export async function updateCassette(
       if (next) addSideFiles(file, next.sideFiles);
       return next?.ids;
     }
-    mkdirSync(dirname(file), { recursive: true });
+    makeFolder(dirname(file));
     return await withLock(file, () => {
       removeLeftovers(file);
       for (; next; next = draft(textNow())) {

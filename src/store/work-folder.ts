@@ -1,5 +1,6 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { makeFolder } from './folders.js';
 
 /** Where journals and other files that do not belong in git are kept. */
 export function workFolder(dir: string, purpose: string): string {
@@ -7,7 +8,7 @@ export function workFolder(dir: string, purpose: string): string {
 }
 
 export function makeWorkFolder(dir: string, purpose: string): string {
-  mkdirSync(workFolder(dir, purpose), { recursive: true });
+  makeFolder(workFolder(dir, purpose));
   const ignore = workFolder(dir, '.gitignore');
   if (!existsSync(ignore)) writeFileSync(ignore, '*\n');
   return workFolder(dir, purpose);
