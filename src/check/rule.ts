@@ -1,5 +1,5 @@
 import type { JsonPath } from '../json/path.js';
-import type { Handler, Position, Step } from '../manifest/model.js';
+import type { Handler, Position, Step, Word } from '../manifest/model.js';
 import type { Span } from '../template/ast.js';
 import type { Fact } from './state/flow.js';
 import type { Unknown } from './state/names.js';
@@ -22,7 +22,7 @@ export interface Report {
   /** The name at fault. */
   reference?: string;
   /** How the user's file may spell it, best first. By default, as `reference`. */
-  words?: string[];
+  words?: Word[];
   suggestion?: string;
   /** The example path should be one that does not give this. */
   lacking?: Fact;
@@ -38,9 +38,22 @@ export interface Rule {
 /** An error where the fault is certain, and a warning where Erdo might cope. */
 export const errorIf = (certain: boolean | undefined): Severity => (certain ? 'error' : 'warning');
 
+const escaped = (text: string): string => JSON.stringify(text).slice(1, -1);
+
+/** Part of a template as a file may have it. What leads up to it tells it from the same word in the prose. */
+function spellings(template: string, { start, end }: Span): Word[] {
+  const [text = ''] = template.slice(start, Math.min(end, start + 200)).split('\n');
+  const before = template.slice(Math.max(0, start - 80), start);
+  const line = before.slice(before.lastIndexOf('\n') + 1);
+  const action = text.startsWith('{{') ? '' : line.slice(Math.max(0, line.lastIndexOf('{{')));
+  return [line, action].flatMap((lead) => [
+    { lead, text },
+    { lead: escaped(lead), text: escaped(text) },
+  ]);
+}
+
 /** A report on part of a template. */
-export function aboutSite(site: Site, { start, end }: Span, severity: Severity, message: string): Report {
-  const [written = ''] = site.text.slice(start, Math.min(end, start + 200)).split('\n');
+export function aboutSite(site: Site, span: Span, severity: Severity, message: string): Report {
   const hydrated = site.role !== 'status' && site.role !== 'code';
   return {
     severity: hydrated ? severity : 'warning',
@@ -48,7 +61,7 @@ export function aboutSite(site: Site, { start, end }: Span, severity: Severity, 
     step: site.step,
     handler: site.handler,
     at: site.path,
-    words: [written, JSON.stringify(written).slice(1, -1), '{{'],
+    words: [...spellings(site.text, span), '{{'],
   };
 }
 
@@ -59,7 +72,13 @@ export function aboutRead(read: Read, severity: Severity, message: string, sugge
   return {
     ...aboutSite(site, reference, severity, message),
     reference: name,
-    words: [...(name.includes('.') ? [] : [`{{${name}}}`, `state.${name}`]), name, culprit],
+    words: [
+      ...(site.bare ? [] : spellings(site.text, reference)),
+      `state.${name}`,
+      { lead: 'output.', text: culprit },
+      name,
+      culprit,
+    ],
     suggestion,
     lacking: origin.kind === 'written' ? origin.fact : undefined,
   };

@@ -19,6 +19,7 @@ import { unknownCondition } from './rules/unknown-condition.js';
 import { unknownDependency } from './rules/unknown-dependency.js';
 import { unknownField } from './rules/unknown-field.js';
 import { unknownJumpTarget } from './rules/unknown-jump-target.js';
+import { unknownOption } from './rules/unknown-option.js';
 import { unknownParameter } from './rules/unknown-parameter.js';
 import { unknownStep } from './rules/unknown-step.js';
 import { unreachableHandler } from './rules/unreachable-handler.js';
@@ -49,6 +50,7 @@ export const RULES: readonly Rule[] = [
   unboundedRetry,
   unknownAction,
   unknownParameter,
+  unknownOption,
   unknownCondition,
   invokeParameters,
   missingFile,

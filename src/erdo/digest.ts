@@ -60,14 +60,13 @@ function stepMeaning(step: Step): unknown {
   };
 }
 
-function inputMeanings({ manifest, parameters }: Agent): unknown {
-  const written = Array.isArray(manifest.parameter_definitions) ? manifest.parameter_definitions : [];
+function inputMeanings({ parameters }: Agent): unknown {
   const filled = (list: Plain | undefined): Plain => (Array.isArray(list) ? list : []);
   return new Map(
-    parameters.map(({ key, shape, required }, index) => {
-      const fields = isObject(written[index]) ? written[index] : {};
-      return [key, [shape.type, required, filled(fields.value_sources), filled(fields.interpreters)]];
-    }),
+    parameters.map(({ key, shape, required, fields }) => [
+      key,
+      [shape.type, required, filled(fields.value_sources), filled(fields.interpreters)],
+    ]),
   );
 }
 

@@ -3,7 +3,7 @@ import type { Plain } from '../json/value.js';
 import { isObject, type PlainObject } from './model.js';
 
 /** Each comparison, and the field of its `leaf` that holds the thing compared. */
-const SUBJECT_FIELDS = {
+export const SUBJECT_FIELDS = {
   GreaterThan: 'number',
   LessThan: 'number',
   TextEquals: 'text',
@@ -139,6 +139,7 @@ export function describeCondition(condition: Condition): string {
   switch (condition.kind) {
     case 'and':
     case 'or':
+      if (condition.conditions.length === 0) return condition.kind === 'and' ? 'always' : 'never';
       return condition.conditions.map(operand).join(condition.kind === 'and' ? ' & ' : ' | ');
     case 'not':
       return `~${operand(condition.condition)}`;

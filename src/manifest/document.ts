@@ -1,4 +1,5 @@
 import { parseUserDocument, type UserDocument } from '../input/document.js';
+import { InputError } from '../input/error.js';
 import { parseEmbedded } from '../json/parse.js';
 import type { JsonPath } from '../json/path.js';
 import { type Agent, isObject, type Locate } from './model.js';
@@ -84,6 +85,17 @@ function locator(source: Source, document: UserDocument): Locate {
   };
 }
 
+/** YAML takes an unquoted `{{name}}` for an object whose one key is an object, and so loses the template. */
+function refuseUnquotedTemplates(value: unknown, path: JsonPath, document: UserDocument): void {
+  if (typeof value !== 'object' || value === null) return;
+  for (const [key, item] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
+    if (item === null && /^\{\s/.test(String(key))) {
+      throw new InputError('YAML reads this template as an object. Put it in quotes.', document.placeOf(path));
+    }
+    refuseUnquotedTemplates(item, [...path, key], document);
+  }
+}
+
 /**
  * The agents in a JSON or YAML text: one manifest, or a list of them.
  * With `ifManifest`, a document of any other kind gives none instead of an error.
@@ -95,5 +107,6 @@ export function parseManifests(text: string, file: string, { ifManifest = false 
   const isList = Array.isArray(value) && value.length > 0;
   const items: unknown[] = isList ? value : [value];
   if (ifManifest && !items.every((item) => isObject(item) && 'bot' in item && 'steps' in item)) return [];
+  if (/[:,[-]\s*\{\{/.test(text)) refuseUnquotedTemplates(value, [], document);
   return items.map((item, index) => normalise(item, file, locate, isList ? [index] : []));
 }

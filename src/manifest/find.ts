@@ -38,7 +38,7 @@ function filesIn(folder: string): string[] {
 }
 
 /** Somebody else's file in an encoding that we do not read is no reason to stop. */
-function textOf(file: string): string {
+export function textOf(file: string): string {
   try {
     return readText(file);
   } catch {

@@ -18,8 +18,11 @@ export interface Position {
   excerpt: { text: string; start: number; length: number };
 }
 
+/** Text to look for in a file, perhaps only where `lead` comes just before it. */
+export type Word = string | { lead: string; text: string };
+
 /** The position of a manifest's value, narrowed to the first of `words` that occurs in it. */
-export type Locate = (path: JsonPath, words?: readonly string[]) => Position;
+export type Locate = (path: JsonPath, words?: readonly Word[]) => Position;
 
 /** One input of an agent. */
 export interface Parameter {
@@ -27,6 +30,8 @@ export interface Parameter {
   shape: Shape;
   /** The caller must give it, or a value source fills it in. */
   required: boolean;
+  /** Its definition, with the keys in snake case. */
+  fields: PlainObject;
   path: JsonPath;
 }
 
@@ -62,6 +67,8 @@ export interface Step {
   parent?: Handler;
   /** Every field of the step as the manifest has it, but for its handlers. */
   fields: PlainObject;
+  /** The `{step, result_handlers}` around it, in the envelopes that have one. */
+  wrapper?: PlainObject;
   /** Where `fields` is in the manifest. */
   path: JsonPath;
 }
@@ -75,6 +82,8 @@ export interface Handler {
   condition: Condition;
   steps: Step[];
   owner: Step;
+  /** The handler as the manifest has it. */
+  fields: PlainObject;
   path: JsonPath;
 }
 
@@ -103,6 +112,8 @@ export interface Agent {
   bot: PlainObject;
   /** The manifest as it was read or exported. */
   manifest: PlainObject;
+  /** Where `manifest` is in a file that lists several. */
+  path: JsonPath;
   /** The prompt, code and imported files that went into it. */
   sources: string[];
   faults: LoadFault[];

@@ -57,6 +57,7 @@ class Reader {
       key: key ?? this.refuse(path, 'a parameter needs a "key". Add one.'),
       shape: { type: interpreted ? 'any' : typeNamed(fields.type) },
       required: fields.is_required !== false || filled,
+      fields,
       path,
     };
   }
@@ -81,6 +82,7 @@ class Reader {
       handlers: [],
       parent,
       fields,
+      wrapper: 'step' in outer ? outer : undefined,
       path,
     };
     const handlersAt = [...(outer.result_handlers ? at : path), 'result_handlers'];
@@ -127,6 +129,7 @@ class Reader {
       condition: parseCondition(fields.if_conditions, [...path, 'if_conditions']),
       steps: [],
       owner,
+      fields,
       path,
     };
     handler.steps = this.list(fields.steps, [...path, 'steps']).map((step, position) =>
@@ -166,6 +169,7 @@ export function normalise(value: unknown, file: string, locate: Locate, path: Js
     steps: each('steps', (item, at, index) => reader.step(item, at, `step_${index + 1}`)),
     bot,
     manifest: value,
+    path,
     sources: [],
     faults: [],
     locate,

@@ -2,22 +2,14 @@ import { spawn } from 'node:child_process';
 import { relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { codeOf, InputError, messageOf } from '../input/error.js';
-import { readText } from '../input/read.js';
 import { shellWord } from '../input/text.js';
 import type { JsonPath } from '../json/path.js';
 import { findInterpreter } from './interpreter.js';
-import type { Agent, LoadFault, Locate, PlainObject, Position } from './model.js';
+import type { Agent, LoadFault, Locate, PlainObject } from './model.js';
 import { normalise } from './normalise.js';
-import { Source } from './source.js';
+import { PythonSources, type Span } from './python-sources.js';
 
 const EXPORTER = fileURLToPath(new URL('./assets/export_agents.py', import.meta.url));
-
-interface Span {
-  file: string;
-  line: number;
-  column: number;
-  end: number;
-}
 
 interface Exported {
   manifest: PlainObject;
@@ -76,36 +68,7 @@ function valueAt(value: unknown, path: JsonPath): unknown {
   return path.reduce((parent, step) => (parent as Record<string, unknown> | undefined)?.[step], value);
 }
 
-/** Positions in the Python and prompt files, as they were when the agents were exported. */
-class Sources {
-  private readonly read = new Map<string, Source>();
-
-  constructor(private readonly prompts: string[]) {}
-
-  private of(file: string): Source {
-    const source = this.read.get(file) ?? new Source(shown(file), readText(file));
-    this.read.set(file, source);
-    return source;
-  }
-
-  /** `text` is the value that the code at `span` gave: it may have come from a prompt file or a constant. */
-  locate(span: Span, words: readonly string[], text?: unknown): Position {
-    const source = this.of(span.file);
-    const start = source.offsetOf(span.line, span.column);
-    const keyword = /^\w+=/.exec(source.text.slice(start, start + 80))?.[0].length ?? 0;
-    const inPlace = source.find(words, start + keyword, source.offsetOf(span.end + 1));
-    if (inPlace || typeof text !== 'string') return inPlace ?? source.at(start);
-    for (const prompt of this.prompts.map((file) => this.of(file))) {
-      const found = text.includes(prompt.text.trim()) && prompt.find(words);
-      if (found) return found;
-    }
-    const line = text.split('\n').find((candidate) => words.some((word) => candidate.includes(word)));
-    const constant = line ? source.text.indexOf(line.trim()) : -1;
-    return (constant !== -1 && source.find(words, constant, constant + (line?.length ?? 0))) || source.at(start);
-  }
-}
-
-function agentOf({ manifest, span, spans, faults }: Exported, sources: Sources): Agent {
+function agentOf({ manifest, span, spans, faults }: Exported, sources: PythonSources): Agent {
   const locate: Locate = (path, words = []) => {
     const prefixes = path.map((_, dropped) => path.slice(0, path.length - dropped).join('/'));
     const nearest = prefixes.map((prefix) => spans[prefix]).find(Boolean) ?? span;
@@ -120,8 +83,8 @@ function agentOf({ manifest, span, spans, faults }: Exported, sources: Sources):
 export async function exportAgents(file: string, seconds: number, python = findInterpreter(file)): Promise<Agent[]> {
   const answer = await runExporter(python, file, seconds);
   if ('agents' in answer) {
-    const sources = new Sources(answer.prompts);
     const used = [...answer.prompts, ...answer.sources].map(shown);
+    const sources = new PythonSources(used);
     return answer.agents.map((exported) => ({ ...agentOf(exported, sources), sources: used }));
   }
   const place = { file: answer.file ? shown(answer.file) : file, line: answer.line };

@@ -14,6 +14,8 @@ export interface Shape {
   items?: Shape;
   /** A value that it can have: a literal, or a schema's first `enum` member. */
   example?: Plain;
+  /** A schema's `enum`. */
+  choices?: Plain[];
 }
 
 export const ANY: Shape = { type: 'any' };
@@ -34,6 +36,8 @@ export function objectOf(list: string, nested?: Record<string, Shape>): Shape {
 export function listOf(items: Shape): Shape {
   return { type: 'list', items };
 }
+
+export const PARAMETER_TYPES = ['string', 'integer', 'float', 'bool', 'json'];
 
 const TYPE_NAMES = new Map<unknown, TypeName>([
   ['string', 'string'],
@@ -67,7 +71,8 @@ export function shapeOfSchema(schema: Plain | undefined): Shape {
   }
   const type = typeNamed(schema.type);
   if (type === 'list') return listOf(shapeOfSchema(schema.items));
-  return { type, example: Array.isArray(schema.enum) ? schema.enum[0] : undefined };
+  const choices = Array.isArray(schema.enum) ? schema.enum : undefined;
+  return { type, example: choices?.[0], choices };
 }
 
 /** The JSON Schema in an `llm.message`'s `response_format`, wherever Erdo's examples put it. */

@@ -1,8 +1,10 @@
-import type { Position } from './model.js';
+import type { Position, Word } from './model.js';
 
 const EXCERPT_WIDTH = 110;
 const WORD = /\w/;
 const TOKEN = /"[^"\n]{0,60}"|[\w.@]{1,60}/y;
+
+export const spelt = (word: Word): string => (typeof word === 'string' ? word : word.lead + word.text);
 
 /** A file's text, for turning offsets into positions. */
 export class Source {
@@ -23,13 +25,14 @@ export class Source {
   }
 
   /** The position of the first of `words` that stands between two offsets, and not inside a longer word. */
-  find(words: readonly string[], from = 0, to = this.text.length): Position | undefined {
+  find(words: readonly Word[], from = 0, to = this.text.length): Position | undefined {
     const part = this.text.slice(from, to);
-    for (const word of words.filter(Boolean)) {
+    for (const sought of words.filter(spelt)) {
+      const [word, lead] = [spelt(sought), typeof sought === 'string' ? 0 : sought.lead.length];
       for (let at = part.indexOf(word); at !== -1; at = part.indexOf(word, at + word.length)) {
-        const joinsBefore = WORD.test(word.charAt(0)) && WORD.test(part.charAt(at - 1));
+        const joinsBefore = lead === 0 && WORD.test(word.charAt(0)) && WORD.test(part.charAt(at - 1));
         const joinsAfter = WORD.test(word.slice(-1)) && WORD.test(part.charAt(at + word.length));
-        if (!joinsBefore && !joinsAfter) return this.at(from + at, word.length);
+        if (!joinsBefore && !joinsAfter) return this.at(from + at + lead, word.length - lead);
       }
     }
     return undefined;

@@ -145,6 +145,16 @@ describe('every format keeps a user’s text as text', () => {
     expect(results[0].locations[0].physicalLocation.artifactLocation.uri).toMatch(/^file:.*a,%20b\.json$/);
   });
 
+  test.each([
+    ['go direction LR', 'go direction#32;LR'],
+    ['fa:fa-car', 'fa#58;fa-car'],
+    ['1. first', '1#46; first'],
+    ['- first', '#45; first'],
+  ])('Mermaid does not act on the step key %s', async (key, label) => {
+    const { checked } = await inspect([folder({ 'a.json': manifestOf([say(key)]) })], {});
+    expect(asMermaid(checked)).toContain(`a0s0["${label}<br/>`);
+  });
+
   test('Mermaid and HTML', async () => {
     const { checked } = await inspected();
     expect(asMermaid(checked)).toContain('a0s0["#34;#93;#60;img src=x#62;');

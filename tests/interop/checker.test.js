@@ -100,13 +100,33 @@ print("noise on stdout")
   expect(findings).toEqual([
     'agent.py:6 missing-key',
     'agent.py:10 missing-file',
-    'agent.py:13 unknown-parameter',
+    'agent.py:13 unknown-option',
     'agent.py:15 missing-file',
     'agent.py:18 unreachable-handler',
     'prompts/system.prompt:2 missing-key',
   ]);
   const suggestions = agents[0].findings.flatMap(({ suggestion }) => suggestion ?? []);
   expect(suggestions).toEqual(['prompts/system.prompt', 'output_behavior', 'lib/tools.py', 'query']);
+});
+
+test('points at the template and not at the same word in prose, in prompts, other modules and code', async () => {
+  const cwd = folder({
+    'tone.prompt': 'Mind the tone.\nKeep the tone {{.Data.tone}}.\n',
+    'texts.py': 'BRIEF = """Be urgent.\n{{if urgent}}Now{{end}}"""\n',
+    'lib/run.py': 'x = 1\nprint("{{qeury}}", f"{{q}}")\n',
+    'agent.py': `${HEAD}from texts import BRIEF
+tone = Prompt.from_file("tone.prompt")
+agent.step(llm.message(system_prompt=tone, query=BRIEF))
+@agent.exec(code_files=[PythonFile(filename="lib/run.py")])
+def run(context):
+    return 1
+`,
+  });
+  expect((await check(cwd, ['agent.py'])).findings).toEqual([
+    'lib/run.py:2 missing-key',
+    'texts.py:2 template-syntax',
+    'tone.prompt:2 missing-key',
+  ]);
 });
 
 test('finds every agent of a package once, with the environment beside it, and runs no test file', async () => {

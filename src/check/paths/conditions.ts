@@ -59,11 +59,12 @@ const truth = (value: boolean): Worlds => (value ? EVERY_WORLD : NO_WORLD);
 
 /** Splits each class of values into those that pass a test and those that fail it. */
 function refined(classes: number[], results: boolean[]): number[] {
-  const ids = new Map<number, number>();
+  const ids = new Array<number | undefined>(classes.length * 2);
+  let count = 0;
   return classes.map((id, value) => {
     const key = id * 2 + Number(results[value]);
-    if (!ids.has(key)) ids.set(key, ids.size);
-    return ids.get(key) ?? 0;
+    ids[key] ??= count++;
+    return ids[key];
   });
 }
 

@@ -2,7 +2,8 @@ import type { Plain } from '../../json/value.js';
 import type { Test, TestName } from '../../manifest/condition.js';
 
 const textOf = (value: Plain): string => (value === null ? '' : String(value));
-const numberOf = (value: Plain): number => (textOf(value).trim() === '' ? Number.NaN : Number(value));
+const numberOf = (value: Plain): number =>
+  typeof value !== 'number' && textOf(value).trim() === '' ? Number.NaN : Number(value);
 const isTruthy = (value: Plain): boolean => !['', 'false', '0'].includes(textOf(value));
 const membersOf = (value: Plain): Plain[] => (Array.isArray(value) ? value : [value]);
 

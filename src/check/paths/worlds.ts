@@ -1,3 +1,5 @@
+import { append } from './order.js';
+
 /** A set of assignments to numbered variables, each with a few values. Equal sets are the same object. */
 export interface Worlds {
   id: number;
@@ -11,15 +13,21 @@ export const EVERY_WORLD: Worlds = { id: 1, variable: Infinity, branches: [] };
 
 /** Set algebra on decision diagrams, so that independent conditions cost their sum and not their product. */
 export class WorldSets {
-  private readonly nodes = new Map<string, Worlds>();
+  /** By a hash, since a variable can have thousands of values. */
+  private readonly nodes = new Map<number, Worlds[]>();
+  private lastId = EVERY_WORLD.id;
   private readonly results = new Map<string, Worlds>();
 
   split(variable: number, branches: Worlds[]): Worlds {
     const [first = NO_WORLD] = branches;
     if (branches.every((branch) => branch === first)) return first;
-    const key = `${variable}:${branches.map(({ id }) => id)}`;
-    const node = this.nodes.get(key) ?? { id: this.nodes.size + 2, variable, branches };
-    this.nodes.set(key, node);
+    const hash = branches.reduce((sum, { id }) => Math.imul(sum ^ id, 16_777_619) + 1, variable);
+    const isSame = (node: Worlds): boolean =>
+      node.variable === variable && node.branches.every((branch, value) => branch === branches[value]);
+    const known = this.nodes.get(hash)?.find(isSame);
+    if (known) return known;
+    const node = { id: ++this.lastId, variable, branches };
+    append(this.nodes, hash, node);
     return node;
   }
 
@@ -47,6 +55,7 @@ export class WorldSets {
   }
 
   or(a: Worlds, b: Worlds): Worlds {
+    if (b === NO_WORLD || a === b) return a;
     return a === NO_WORLD ? b : this.not(this.and(this.not(a), this.not(b)));
   }
 
@@ -62,8 +71,9 @@ export class WorldSets {
     };
     const pool = ({ branches }: Worlds): Worlds[] => {
       const unions: Worlds[] = [];
-      for (const [value, id] of classes.entries())
+      classes.forEach((id, value) => {
         unions[id] = this.or(unions[id] ?? NO_WORLD, branches[value] ?? NO_WORLD);
+      });
       return classes.map((id) => unions[id] ?? NO_WORLD);
     };
     return visit(whole);

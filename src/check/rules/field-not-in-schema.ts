@@ -1,5 +1,6 @@
 import { closest } from '../../input/suggest.js';
 import type { Step } from '../../manifest/model.js';
+import { isTemplate } from '../../template/parse.js';
 import { aboutRead, errorIf, type Report, type Rule, severityOfUnknown, whyUnseen } from '../rule.js';
 import { outputOf, schemaFields } from '../state/outputs.js';
 import { type Read, stepReadBy } from '../state/reads.js';
@@ -23,6 +24,20 @@ function fromRead(read: Read): Report | undefined {
   return aboutRead(read, severity, lacks(gap.name, fields) + whyUnseen(read), closest(gap.name, all));
 }
 
+/** A comparison with a text that the field's `enum` does not have. */
+function* fromChoices({ site, shape, name, reference }: Read): Generator<Report> {
+  const { test, step, handler } = site;
+  if (!shape.choices || (test?.test !== 'TextEquals' && test?.test !== 'IsAny')) return;
+  const isWholeSubject = site.text === test.subject && /^(\{\{[^\s{}]*\}\}|[^{}]*)$/.test(site.text);
+  const choices = shape.choices.map(String);
+  for (const value of isWholeSubject && !reference.optional ? [test.value].flat() : []) {
+    if (typeof value !== 'string' || value === '' || isTemplate(value) || choices.includes(value)) continue;
+    const message = `"${name}" is never "${value}": the response schema allows ${choices.slice(0, 12).join(', ')}.`;
+    const suggestion = closest(value, choices);
+    yield { severity: 'warning', message, step, handler, at: test.valuePath, reference: value, suggestion };
+  }
+}
+
 function* fromExports(step: Step): Generator<Report> {
   const { closed, fields } = outputOf(step);
   for (const name of step.exports.keys()) {
@@ -43,6 +58,7 @@ export const fieldNotInSchema: Rule = {
   summary: "A template or a condition reads a field that the step's response schema lacks.",
   *check({ reads, plan }) {
     yield* reads.flatMap((read) => fromRead(read) ?? []);
+    for (const read of reads) yield* fromChoices(read);
     for (const step of plan.steps) yield* fromExports(step);
   },
 };

@@ -1,3 +1,4 @@
+import type { Step } from '../../manifest/model.js';
 import type { TypeName } from '../../manifest/shape.js';
 import { aboutRead, errorIf, type Report, type Rule } from '../rule.js';
 import { shapeOfValue } from '../state/outputs.js';
@@ -58,11 +59,18 @@ function* inTestData({ agent, scenarios }: Survey): Generator<Report> {
   }
 }
 
+function withNoList(step: Step): Report | undefined {
+  if (step.mode !== 'iterate_over' || step.iterate !== undefined) return undefined;
+  const message = 'iterate_over takes a list, but is given none. Name one in "data".';
+  return { severity: 'warning', message, step, at: [...step.path, 'execution_mode'] };
+}
+
 export const typeMismatch: Rule = {
   id: 'type-mismatch',
   summary: 'A parameter, a function or an iteration is given a value of the wrong type.',
   check: (survey) => [
     ...survey.plan.steps.flatMap((step) => [...slotsOf(step, survey)]).flatMap((slot) => inSlot(slot) ?? []),
+    ...survey.plan.steps.flatMap((step) => withNoList(step) ?? []),
     ...survey.reads.flatMap((read) => asArgument(read) ?? []),
     ...inTestData(survey),
   ],

@@ -24,11 +24,9 @@ export const unknownParameter: Rule = {
       }
     }
     for (const { kind, name, alternatives, step: path, position } of agent.faults) {
-      // Erdo's documentation gives steps many options that the SDK ignores, so only a slip is reported.
-      if (kind === 'missing-file' || (kind === 'dropped-option' && !closest(name, alternatives))) continue;
+      if (kind !== 'dropped-parameter') continue;
       const step = stepAt(path);
-      const lacks = kind === 'dropped-option' ? 'A step has no option' : `${step?.action} has no parameter`;
-      const problem = `${lacks} "${name}", so the SDK drops it without a word.`;
+      const problem = `${step?.action} has no parameter "${name}", so the SDK drops it without a word.`;
       yield { ...report(problem, name, alternatives), step, at: position };
     }
   },

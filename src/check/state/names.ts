@@ -163,6 +163,8 @@ export class Names {
     const open = succeeded.filter((step) => !outputOf(step).closed);
     const doubt = anything || open.some(isFreeForm) ? 'much' : open.length > 0 ? 'some' : 'none';
 
+    // Any two letters are one slip apart, and code is full of them.
+    if (name.length < 2) return { kind: 'unknown', meant: 'key', name, doubt };
     const field = closest(name, succeeded.flatMap(schemaFields));
     if (field) return { kind: 'unknown', meant: 'schema field', name, doubt, suggestion: field };
     const nearby = doubt === 'much' ? [] : succeeded.flatMap((step) => [...(outputOf(step).fields?.keys() ?? [])]);

@@ -3,9 +3,11 @@ import { oneLine } from './text.js';
 
 const ARROWS: Record<GraphEdge['kind'], string> = { dependency: '==>', order: '-.->', handler: '-->', jump: '-.->' };
 
-/** Mermaid reads HTML and Markdown in a label, so anything that could be either becomes a character code. */
-const escaped = (text: string): string =>
-  oneLine(text).replace(/["#&<>`*|{}%\\$~[\]]|\b_|_\b/g, (character) => `#${character.charCodeAt(0)};`);
+/** HTML and Markdown, then a list's marker, an icon or a style (`fa:fa-car`), and the `direction` statement. */
+const MARKUP = /["#&<>`*|{}%\\$~[\]]|\b_|_\b|^[-+]|(?<=^\d{1,9})[.)]|:(?=\S)|(?<=direction)\s/g;
+
+/** Whatever Mermaid would act on in a label becomes a character code. */
+const escaped = (text: string): string => oneLine(text).replace(MARKUP, (character) => `#${character.charCodeAt(0)};`);
 
 function subgraph(checked: Checked, index: number): string[] {
   const { nodes, edges } = graphOf(checked, `a${index}`);
