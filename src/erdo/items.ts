@@ -1,3 +1,5 @@
+import { elementNames } from '../check/state/scope.js';
+import { iteratedParameter } from '../check/state/sites.js';
 import { updateAt, valueAt } from '../json/path.js';
 import { fromPlain, type Json, type JsonObject } from '../json/value.js';
 import type { Step } from '../manifest/model.js';
@@ -37,40 +39,42 @@ function listOf(value: Json | undefined, step: Step): Json[] {
   );
 }
 
-/** `file` for `files`, `query` for `steps.plan.queries`. */
-function singularOf(data: string): string {
-  return (data.match(/\w+/g)?.at(-1) ?? '').replace(/ies$/, 'y').replace(/s$/, '');
+/** One run of a step's action. */
+export interface Call {
+  /** Hydrated. */
+  parameters: JsonObject;
+  /** With the names of the current item, if there is one. */
+  locals: JsonObject;
+}
+
+/** The list in the state that a step iterates over. */
+function itemsInState(step: Step, state: State, locals: JsonObject): Json | undefined {
+  const { iterate } = step;
+  if (typeof iterate !== 'string' || isTemplate(iterate)) return required(fromPlain(iterate), step, state, locals);
+  const found = lookUp(state.view(locals), splitPath(iterate));
+  return found === undefined ? undefined : asJson(found);
 }
 
 /**
- * The hydrated parameters of each time that a step's action runs: none when its guard fails, and one for each item
- * that passes the guard when it iterates. Each is made when it is asked for, so counters rise item by item.
+ * Each time that a step's action runs: never when its guard fails, and once for each item that passes the guard when
+ * it iterates. Each call is made when it is asked for, so counters rise item by item.
  */
-export function* callsOf(step: Step, state: State, locals: JsonObject): Generator<JsonObject> {
-  const passes = (names: JsonObject): boolean => !step.guard || holds(step.guard, { step, state, locals: names });
+export function* callsOf(step: Step, state: State, outer: JsonObject): Generator<Call> {
+  const passes = (locals: JsonObject): boolean => !step.guard || holds(step.guard, { step, state, locals });
   if (step.mode !== 'iterate_over') {
-    if (passes(locals)) yield parametersOf(step, state, locals);
+    if (passes(outer)) yield { parameters: parametersOf(step, state, outer), locals: outer };
     return;
   }
-  const data = typeof step.iterate === 'string' ? step.iterate : '';
-  const named = (item: Json): JsonObject => new Map(locals).set(singularOf(data) || 'item', item).set('item', item);
-  const isWanted = (item: Json): boolean => passes(new Map([...named(item), ...(item instanceof Map ? item : [])]));
-  const path = isTemplate(data) ? [] : splitPath(data);
-  const own = path.length > 0 && valueAt(fromPlain(step.parameters), ...path) !== undefined;
-  if (own) {
-    const parameters = parametersOf(step, state, locals);
-    for (const item of listOf(valueAt(parameters, ...path), step)) {
-      if (isWanted(item))
-        yield asFields(
-          updateAt(parameters, path, () => item),
-          '',
-        );
-    }
-    return;
-  }
-  const found =
-    path.length > 0 ? lookUp(state.view(locals), path) : required(fromPlain(step.iterate), step, state, locals);
-  for (const item of listOf(found === undefined ? undefined : asJson(found), step)) {
-    if (isWanted(item)) yield parametersOf(step, state, named(item));
+  const path = iteratedParameter(step)?.path.slice(1) ?? [];
+  const shared = path.length > 0 ? parametersOf(step, state, outer) : undefined;
+  const items = listOf(shared ? valueAt(shared, ...path) : itemsInState(step, state, outer), step);
+  // An input called `index` is not hidden by a name that is only a guess.
+  const names = elementNames(step).filter((name) => name !== 'index' || !state.root.has(name));
+  for (const [index, item] of items.entries()) {
+    const locals = new Map(outer);
+    for (const name of names) locals.set(name, name === 'index' ? fromPlain(index) : item);
+    if (!passes(new Map([...locals, ...(item instanceof Map ? item : [])]))) continue;
+    const parameters = shared ? updateAt(shared, path, () => item) : parametersOf(step, state, locals);
+    yield { parameters: asFields(parameters, ''), locals };
   }
 }

@@ -35,6 +35,14 @@ export function fromMock({ status, output, error, message }: ActionResult): Resu
   return { status, output: asFields(fromPlain(output), 'content'), error, message };
 }
 
+/** What a handler can read of a result. A failure always has both an `error` and a `message`. */
+export function fieldsOf(result: Result): JsonObject {
+  const { status, output } = result;
+  const reason = status === 'error' ? reasonOf(result) : undefined;
+  const about = { output, status, error: result.error ?? reason, message: result.message ?? reason };
+  return new Map([...asFields(fromPlain(about), ''), ...output]);
+}
+
 /** A failed result in a sentence. */
 export function reasonOf({ error, message }: Result): string {
   return [error, message].filter(Boolean).join(': ') || 'error';

@@ -1,7 +1,6 @@
 import { type Plan, planOf } from '../check/paths/order.js';
 import type { Visit } from '../check/paths/paths.js';
 import { didYouMean } from '../input/suggest.js';
-import { valueAt } from '../json/path.js';
 import { fromPlain, type Json, type JsonObject } from '../json/value.js';
 import type { Agent, Handler, Step } from '../manifest/model.js';
 import { MODEL_KEY } from '../mocks/types.js';
@@ -11,7 +10,7 @@ import { holds } from './conditions.js';
 import { Events, type Source } from './events.js';
 import { callsOf } from './items.js';
 import type { Library } from './library.js';
-import { asFields, failed, Halt, type Result, reasonOf, succeeded } from './result.js';
+import { asFields, failed, fieldsOf, Halt, type Result, reasonOf, succeeded } from './result.js';
 import { State } from './state.js';
 import type { StepMocks } from './step-mocks.js';
 import type { Trace } from './trace.js';
@@ -129,7 +128,8 @@ class Invocation {
     if (exit?.kind === 'error')
       return { ...exit.result, message: `Step "${exit.step.name}" failed: ${reasonOf(exit.result)}` };
     this.simulation.events.result(this.source, this.#result);
-    return this.#result;
+    // To the caller, an error that a handler took, a break and a jump all mean that the agent finished.
+    return this.#result.status === 'requires info' ? this.#result : succeeded(this.#result.output);
   }
 
   async #resumeAt(target: Step): Promise<Exit | undefined> {
@@ -146,13 +146,14 @@ class Invocation {
     return undefined;
   }
 
-  async #step(step: Step, locals: JsonObject): Promise<Exit | undefined> {
+  async #step(step: Step, outer: JsonObject): Promise<Exit | undefined> {
     const visit: Visit = { step, outcome: 'skipped' };
-    const result = await this.#calls(step, locals);
+    const { result, locals } = await this.#calls(step, outer);
     this.trace.visits.push(visit);
     if (!result || result.status === 'skipped') return undefined;
     visit.outcome = result.status === 'error' ? 'error' : 'success';
-    if (result.status !== 'error') this.#state.store(step, result.output);
+    if (result.status === 'error') this.#state.note(step, fieldsOf(result));
+    else this.#state.store(step, result.output);
     const { handled, exit } = await this.#handlers(step, result, locals);
     if (exit || result.status === 'success') return exit;
     if (result.status === 'go to step') return { kind: 'jump', target: this.#target(step, result.message ?? '') };
@@ -171,12 +172,14 @@ class Invocation {
     );
   }
 
-  /** Undefined when the action never ran. An iteration stops at the first item that does not succeed. */
-  async #calls(step: Step, locals: JsonObject): Promise<Result | undefined> {
+  /** No result when the action never ran. An iteration stops at the first item that does not succeed. */
+  async #calls(step: Step, outer: JsonObject): Promise<{ result?: Result; locals: JsonObject }> {
     const { events } = this.simulation;
     const outputs: JsonObject[] = [];
     let result: Result | undefined;
-    for (const parameters of callsOf(step, this.#state, locals)) {
+    let locals = outer;
+    for (const { parameters, locals: withItem } of callsOf(step, this.#state, outer)) {
+      locals = withItem;
       this.simulation.countAction();
       events.stepStarted(this.source, step);
       result = await this.#act(step, parameters);
@@ -187,13 +190,13 @@ class Invocation {
       if (isAnswer(step, result)) this.#result = result;
       if (step.action === MODEL_KEY && result.status === 'success')
         result = { ...result, output: modelFields(result.output, parameters) };
-      if (result.status !== 'success') return result;
+      if (result.status !== 'success') return { result, locals };
       outputs.push(result.output);
     }
-    if (step.mode !== 'iterate_over') return result;
+    if (step.mode !== 'iterate_over') return { result, locals };
     const combined = new Map(result?.output).set('items', outputs);
     if (!result) this.#state.store(step, combined);
-    return result && succeeded(combined);
+    return { result: result && succeeded(combined), locals };
   }
 
   async #act(step: Step, parameters: JsonObject): Promise<Result> {
@@ -218,9 +221,8 @@ class Invocation {
   async #handlers(step: Step, result: Result, outer: JsonObject): Promise<{ handled: boolean; exit?: Exit }> {
     const runs = this.#runs.get(step) ?? 0;
     this.#runs.set(step, runs + 1);
-    const { output, error, message } = result;
-    const about = fromPlain({ output, error, message, loops: valueAt(this.#state.root, 'loops') ?? runs });
-    const locals = new Map([...outer, ...asFields(about, ''), ...output]);
+    const loops = this.#state.root.get('loops') ?? fromPlain(runs);
+    const locals = new Map([...outer, ['loops', loops], ...fieldsOf(result)]);
     let handled = false;
     for (const handler of step.handlers) {
       if (!holds(handler.condition, { step, state: this.#state, locals, result })) continue;

@@ -40,8 +40,14 @@ export class State {
     return result;
   }
 
+  /** What can be read under the step's key. */
+  note(step: Step, fields: JsonObject): void {
+    this.root.set('steps', new Map(asFields(this.root.get('steps'), '')).set(step.name, fields));
+  }
+
+  /** Notes a successful step's output, and copies to the root what it merges or overwrites. */
   store(step: Step, output: JsonObject): void {
-    this.root.set('steps', new Map(asFields(this.root.get('steps'), '')).set(step.name, output));
+    this.note(step, output);
     for (const [field, behaviour] of step.exports) {
       const [old, value] = [this.root.get(field), valueAt(output, field)];
       const merges = behaviour === 'merge' && old instanceof Map && value instanceof Map;

@@ -70,6 +70,43 @@ describe('running an agent on mocks', () => {
     });
   });
 
+  it('succeeds with the error as its result when a handler only sends a status', async () => {
+    const report = step('report', 'utils.send_status', { message: '{{status}}: {{message}}, {{a.error}}' });
+    const { invoke } = project([ask('a', 'x', handled(on(is('IsError'), [report])))]);
+    expect(await invoke({ a: FAILS })).toEqual({
+      steps: ['a', 'report'],
+      given: [{ query: 'x' }, { message: 'error: Test error, Test error' }],
+      result: { ...FAILS, output: {} },
+    });
+  });
+
+  it("gives a handler the output of code that failed, under the step's key", async () => {
+    const report = echo('report', '{{steps.run.exit_code}}');
+    const { invoke } = project([step('run', 'codeexec.execute', {}, handled(on(is('IsError'), [report])))]);
+    expect((await invoke({ run: { ...FAILS, output: { exit_code: 3 } } })).result).toEqual(success({ data: 3 }));
+  });
+
+  it.each([
+    ['breaks', step('stop', 'utils.raise', { status: 'break', parameters: { done: true } })],
+    ['handles its own error', ask('think', 'x', handled(on(is('IsError'), [step(null, 'utils.send_status')])))],
+  ])('goes on after a sub-agent that %s', async (_, inner) => {
+    const files = { 'helper.json': JSON.stringify(manifest('helper', [inner])) };
+    const { invoke } = project([step('sub', 'bot.invoke', { bot_key: 'helper' }), echo('out', {})], files);
+    expect((await invoke({ think: FAILS })).steps.at(-1)).toBe('out');
+  });
+
+  it('knows an item by every name that the checker accepts, in its handlers too', async () => {
+    const each = ask('each', 'At {{index}}: {{file}} {{csv_file}} {{item}}', {
+      execution_mode: { mode: 'iterate_over', data: 'csv_files' },
+      ...handled(on(is('IsError'), [echo('report', '{{file}}')])),
+    });
+    const { given } = await project([each]).invoke(
+      { each: [says(''), FAILS] },
+      { parameters: { csv_files: ['a', 'b', 'c'] } },
+    );
+    expect(given).toEqual([{ query: 'At 0: a a a' }, { query: 'At 1: b b b' }, { data: 'b' }]);
+  });
+
   it('fails on a raised error, but not on one in the background, and stops at a break', async () => {
     const raise = step('stop', 'utils.raise', { status: '{{how}}', message: 'No' });
     const { invoke } = project([ask('log', 'x', { execution_mode: { mode: 'all_background' } }), raise, echo('c', {})]);
