@@ -3,6 +3,7 @@ import { BUILT_IN_STATE } from '../manifest/actions.js';
 import type { PlainObject, Step } from '../manifest/model.js';
 import type { TypeName } from '../manifest/shape.js';
 import { ELEMENT } from '../template/analyse.js';
+import { hydrateCode } from '../template/code.js';
 import { hydrate } from '../template/hydrate.js';
 import { append } from './paths/order.js';
 import { inputsFor, sampleOf } from './samples.js';
@@ -76,7 +77,8 @@ function stateFor(step: Step, reads: Read[], base: JsonObject, survey: Survey): 
 
 function hydrated(step: Step, state: JsonObject): PlainObject {
   const entries = Object.entries(step.parameters).map(([name, value]): [string, Plain] => {
-    if (step.raw.has(name) || name === 'code_files') return [name, value];
+    if (step.raw.has(name)) return [name, value];
+    if (name === 'code_files' && Array.isArray(value)) return [name, toPlain(hydrateCode(fromPlain(value), state))];
     const { output, error } = hydrate(
       fromPlain([value]),
       state,

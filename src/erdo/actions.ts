@@ -1,4 +1,5 @@
 import { parseJson } from '../json/parse.js';
+import { valueAt } from '../json/path.js';
 import { fromPlain, type Json, type JsonObject } from '../json/value.js';
 import { RESULT_STATUSES } from '../mocks/types.js';
 import { toText } from '../template/format.js';
@@ -16,7 +17,8 @@ function parse(parameters: JsonObject): Result {
   if (value === undefined) return failed('bad request', 'the text is not JSON');
   const output = asFields(value, 'json');
   const required = parameters.get('required_keys');
-  const absent = (Array.isArray(required) ? required : []).map(toText).filter((key) => !output.has(key));
+  const lacks = (key: string): boolean => !output.has(key) && valueAt(output, ...key.split('.')) === undefined;
+  const absent = (Array.isArray(required) ? required : []).map(toText).filter(lacks);
   return absent.length > 0 ? failed('bad request', `the JSON lacks ${absent.join(', ')}`) : succeeded(output);
 }
 

@@ -4,6 +4,7 @@ import { updateAt, valueAt } from '../json/path.js';
 import { fromPlain, type Json, type JsonObject } from '../json/value.js';
 import type { Step } from '../manifest/model.js';
 import { splitPath } from '../template/ast.js';
+import { hydrateCode } from '../template/code.js';
 import { isTemplate } from '../template/parse.js';
 import { asJson, describe, lookUp } from '../template/value.js';
 import { holds } from './conditions.js';
@@ -24,10 +25,12 @@ function required(value: Json, step: Step, state: State, locals: JsonObject, beh
 }
 
 function parametersOf(step: Step, state: State, locals: JsonObject): JsonObject {
-  // Code is sent as it is: braces in it are not templates.
-  const raw = [...step.raw, ...(step.codeFiles.length > 0 ? ['code_files'] : [])].map((name) => [name, 'raw'] as const);
+  const hasCode = step.codeFiles.length > 0 && !step.raw.has('code_files');
+  const raw = [...step.raw, ...(hasCode ? ['code_files'] : [])].map((name) => [name, 'raw'] as const);
   const behaviour = new Map([...asFields(RAW_IN_MODEL_CALLS, ''), ...raw]);
-  return asFields(required(fromPlain(step.parameters), step, state, locals, behaviour), '');
+  const parameters = asFields(required(fromPlain(step.parameters), step, state, locals, behaviour), '');
+  if (hasCode) parameters.set('code_files', hydrateCode(parameters.get('code_files') ?? [], state.view(locals)));
+  return parameters;
 }
 
 function listOf(value: Json | undefined, step: Step): Json[] {

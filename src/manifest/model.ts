@@ -56,7 +56,7 @@ export interface Step {
   iterate?: Plain;
   /** `if_condition`: it guards the step, or filters the items of an iterating one. */
   guard?: Condition;
-  /** The output fields that `merge` or `overwrite` copies to the root of the state. */
+  /** The output fields that `merge`, `overwrite`, a checkpoint or a jump copies to the root of the state. */
   exports: Map<string, 'merge' | 'overwrite'>;
   /** The parameters that are sent without hydration. */
   raw: Set<string>;

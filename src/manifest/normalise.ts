@@ -6,6 +6,7 @@ import { codeFilesOf } from './code-files.js';
 import { parseCondition } from './condition.js';
 import {
   type Agent,
+  controlOf,
   type Handler,
   isObject,
   type Locate,
@@ -85,6 +86,7 @@ class Reader {
       wrapper: 'step' in outer ? outer : undefined,
       path,
     };
+    for (const name of carriedBy(step)) step.exports.set(name, 'overwrite');
     const handlersAt = [...(outer.result_handlers ? at : path), 'result_handlers'];
     step.handlers = this.list(outer.result_handlers ?? ownHandlers, handlersAt).map((handler, index) =>
       this.handler(handler, [...handlersAt, index], index, step),
@@ -143,6 +145,13 @@ class Reader {
 function snakeCased(fields: PlainObject): PlainObject {
   const snake = (key: string): string => key.replace(/([a-z])([A-Z])/g, '$1_$2').toLowerCase();
   return Object.fromEntries(Object.entries(fields).map(([key, value]) => [snake(key), value]));
+}
+
+/** The values that a checkpoint or a jump hands on to the steps after it, with no `output_behaviour`. */
+function carriedBy(step: Step): string[] {
+  if (step.action === 'checkpoint_attempt') return Object.keys(step.parameters);
+  const { parameters } = step.parameters;
+  return controlOf(step)?.kind === 'jump' && isObject(parameters) ? Object.keys(parameters) : [];
 }
 
 /** The setting is one word for the whole step, or a map by parameter. */

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { checkAgent } from '../../src/check/check.js';
 import { parseManifests } from '../../src/manifest/document.js';
-import { above, agentOf, and, ERROR, final, handled, SUCCESS, say, step, text } from './agents.js';
+import { above, agentOf, and, below, ERROR, final, handled, SUCCESS, say, step, text } from './agents.js';
 
 const summary = ({ severity, rule, suggestion }) => [severity, rule, suggestion].filter(Boolean).join(' ');
 const found = (...parts) => checkAgent(agentOf(...parts)).findings.map(summary);
@@ -47,6 +47,27 @@ test.each([
   const Schema = { properties: { kind: { type: 'string', enum: ['billing', 'bug'] } } };
   const ask = step('ask', 'llm.message', { response_format: { Schema } });
   expect(found([handled(ask, final(and(SUCCESS, condition), say('b')))])).toEqual(findings);
+});
+
+describe('a value that a jump carries back', () => {
+  const back = step(null, 'utils.raise', { status: 'go to step', message: 'a', parameters: { why: '{{error}}' } });
+  const retry = final(and(ERROR, below('{{incrementCounter "tries"}}', 3)), back);
+  const agents = (message) => [
+    [handled(say('a', message), retry)],
+    [say('a', message, { depends_on: [] }), handled(say('b', 'x', { depends_on: ['a'] }), retry)],
+  ];
+  const inputs = { topic: 'string' };
+
+  test.each([
+    ['{{if (get "why?")}}Fix {{why}}{{end}}', inputs, []],
+    ['{{if gt (coalesce "tries" 0) 0}}Fix {{why}}{{end}}', inputs, []],
+    ['Fix {{why}}', inputs, ['error']],
+    ['Fix {{why}}', {}, []],
+  ])('is read by %s, with the inputs %j', (message, declared, severities) => {
+    for (const steps of agents(message)) {
+      expect(found(steps, declared).map((finding) => finding.split(' ')[0])).toEqual(severities);
+    }
+  });
 });
 
 test('takes no single letter for a slip of another', () => {

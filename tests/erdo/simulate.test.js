@@ -107,6 +107,32 @@ describe('running an agent on mocks', () => {
     expect(given).toEqual([{ query: 'At 0: a a a' }, { query: 'At 1: b b b' }, { data: 'b' }]);
   });
 
+  it("hands a jump's parameters to its target, and hydrates the code that a model wrote", async () => {
+    const retry = step(null, 'utils.raise', {
+      status: 'go to step',
+      message: 'write',
+      parameters: { why: '{{error}}' },
+    });
+    const code_files = [{ filename: 'main.py', content: '{{write.content}}' }];
+    const { invoke } = project([
+      ask('write', 'Fix {{why?}}'),
+      step('run', 'codeexec.execute', { code_files }, handled(on(is('IsError'), [retry]))),
+    ]);
+    const { given } = await invoke({ write: says('print(1)'), run: [FAILS, success({})] });
+    expect(given.slice(-2)).toEqual([
+      { query: 'Fix Test error' },
+      { code_files: [{ filename: 'main.py', content: 'print(1)' }] },
+    ]);
+  });
+
+  it('takes a dotted required key as a path into the JSON', async () => {
+    const { invoke } = project([
+      step('p', 'utils.parse_json', { json: '{"a": {"b": 1}}', required_keys: ['{{key}}'] }),
+    ]);
+    expect((await invoke({}, { parameters: { key: 'a.b' } })).result).toEqual(success({ a: { b: 1 } }));
+    expect((await invoke({}, { parameters: { key: 'a.c' } })).error).toContain('the JSON lacks a.c');
+  });
+
   it('fails on a raised error, but not on one in the background, and stops at a break', async () => {
     const raise = step('stop', 'utils.raise', { status: '{{how}}', message: 'No' });
     const { invoke } = project([ask('log', 'x', { execution_mode: { mode: 'all_background' } }), raise, echo('c', {})]);

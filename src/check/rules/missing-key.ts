@@ -51,14 +51,14 @@ function notYetWritten(read: Read, survey: Survey): Report | undefined {
   const { origin, site, reference, tolerant } = read;
   if (origin.kind !== 'written' || !survey.plan.valid) return undefined;
   if (!origin.writers.some((writer) => survey.ancestry.orders(writer, site.step))) return undefined;
+  // With no declared inputs, the caller may pass in a key that a step later overwrites.
+  if (!survey.names.knowsInputs && origin.fact.startsWith('root.')) return undefined;
   const availability = availabilityOf(read, survey);
   const always = !reference.conditional && !site.step.parent && !site.step.guard && !site.handler;
   if (availability === 'later' && always && !tolerant) {
     return aboutRead(read, 'error', `"${read.name}" is not there the first time round. Write it with a "?".`);
   }
-  // With no declared inputs, the caller may pass in a key that a step later overwrites.
-  const mayBeInput = !survey.names.knowsInputs && origin.fact.startsWith('root.');
-  if (availability !== 'never' || mayBeInput) return undefined;
+  if (availability !== 'never') return undefined;
   const writers = origin.writers.slice(0, 3).map(({ name }) => name);
   const message = `"${read.name}" comes from ${writers.join(' or ')}, which has not succeeded on any path that gets here.`;
   return aboutRead(read, errorIf(!tolerant && !site.bare), message + whyUnseen(read));

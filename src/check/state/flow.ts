@@ -147,7 +147,7 @@ export class Flow {
 }
 
 /** What a step's success adds to the state. */
-export function factsOf({ key, exports, action, parameters }: Step): Fact[] {
-  const roots = [...exports.keys(), ...(action === 'checkpoint_attempt' ? Object.keys(parameters) : [])];
-  return [...(key === undefined ? [] : [`steps.${key}` as const]), ...roots.map((name) => `root.${name}` as const)];
+export function factsOf({ key, exports }: Step): Fact[] {
+  const roots = [...exports.keys()].map((name) => `root.${name}` as const);
+  return key === undefined ? roots : [`steps.${key}`, ...roots];
 }

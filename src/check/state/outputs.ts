@@ -26,7 +26,10 @@ function workOut({ action, parameters }: Step): Shape {
   const declared = ACTIONS.get(action)?.output ?? ANY;
   if (action === 'utils.echo' && isObject(parameters.data)) return shapeOfValue(parameters.data);
   if (action === 'utils.parse_json' && Array.isArray(parameters.required_keys)) {
-    return { type: 'object', fields: new Map(parameters.required_keys.map((key) => [String(key), ANY])) };
+    return {
+      type: 'object',
+      fields: new Map(parameters.required_keys.map((key) => [String(key).split('.')[0] ?? '', ANY])),
+    };
   }
   if (action !== 'llm.message' || !parameters.response_format) return declared;
   const { closed, fields = [] } = shapeOfSchema(responseSchema(parameters.response_format));
