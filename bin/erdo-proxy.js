@@ -1,2 +1,3 @@
 #!/usr/bin/env node
-import '../dist/cli.js';
+// CommonJS, because merely starting Node's ES module loader takes a tenth of the command's start-up.
+require('./bundle.js').run();

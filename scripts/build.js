@@ -1,33 +1,51 @@
 // Bundles src/ into dist/. Every file lands directly in dist/, so `new URL('./assets/…', import.meta.url)`
 // finds the copy of src/**/assets/ from any module.
-import { cpSync, existsSync, readdirSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { writeCache } from '../bin/bundle.js';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
 const sources = readdirSync('src', { recursive: true }).map((file) => join('src', file));
-const entryPoints = { cli: 'src/cli/main.ts', index: 'src/index.ts', vitest: 'src/testing/vitest.ts' };
+const entryPoints = { index: 'src/index.ts', vitest: 'src/testing/vitest.ts' };
 for (const file of sources.filter((name) => name.endsWith('.entry.ts')))
   entryPoints[basename(file, '.entry.ts')] = file;
 const commands = readdirSync('src/cli/commands')
   .filter((file) => file.endsWith('.ts'))
   .map((file) => basename(file, '.ts'));
 
-rmSync('dist', { recursive: true, force: true });
-await build({
+const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+const common = { bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' };
+
+const library = {
   entryPoints: Object.fromEntries(Object.entries(entryPoints).filter(([, file]) => existsSync(file))),
   outdir: 'dist',
-  bundle: true,
   splitting: true,
   format: 'esm',
-  platform: 'node',
-  target: 'node20',
   packages: 'external',
-  define: { COMMAND_NAMES: JSON.stringify(commands) },
-  logLevel: 'warning',
-});
+};
+
+// One CommonJS file, which V8 can cache whole. A module behind `import()` still runs only when it is asked for.
+const command = {
+  entryPoints: ['src/cli/main.ts'],
+  outfile: 'dist/cli.cjs',
+  format: 'cjs',
+  supported: { 'dynamic-import': false },
+  external: Object.keys(dependencies).filter((name) => name !== 'commander'),
+  define: { COMMAND_NAMES: JSON.stringify(commands), 'import.meta': 'importMeta' },
+  banner: {
+    js: `/*! Includes commander.\n\n${readFileSync('node_modules/commander/LICENSE', 'utf8')}*/
+'use strict';
+const urlOfFile = (file) => require('node:url').pathToFileURL(file).href;
+const importMeta = { url: urlOfFile(__filename), resolve: (name) => urlOfFile(require.resolve(name)) };`,
+  },
+};
+
+rmSync('dist', { recursive: true, force: true });
+await Promise.all([library, command].map((options) => build({ ...common, ...options })));
+writeCache();
 for (const folder of sources.filter((name) => basename(name) === 'assets')) {
   cpSync(folder, 'dist/assets', { recursive: true, filter: (file) => !file.includes('__pycache__') });
 }

@@ -22,7 +22,8 @@ interface Leaf extends KeyPair {
 /** The spelling that clients compare: lower case, punycode, no brackets, zone or final dot. */
 function certificateName(hostname: string): string {
   const address = hostname.replace(/^\[|\]$/g, '').split('%')[0] ?? '';
-  if (isIPv6(address)) return new URL(`http://[${address}]`).hostname.slice(1, -1);
+  // Compiling the pattern behind isIPv6 takes milliseconds.
+  if (address.includes(':') && isIPv6(address)) return new URL(`http://[${address}]`).hostname.slice(1, -1);
   const name = hostname.replace(/\.$/, '');
   return /^[!-~]+$/.test(name) ? name.toLowerCase() : domainToASCII(name) || 'invalid';
 }
@@ -79,7 +80,8 @@ export class Authority {
 
   async contextFor(hostname: string): Promise<SecureContext> {
     const leaf = await this.current(certificateName(hostname));
-    leaf.context ??= createSecureContext({ key: leaf.key, cert: leaf.cert });
+    // No client's certificate is checked. Without the empty list, Node would parse all its roots for nothing.
+    leaf.context ??= createSecureContext({ key: leaf.key, cert: leaf.cert, ca: [] });
     return leaf.context;
   }
 

@@ -13,7 +13,7 @@ import type { Authority } from '../../tls/authority.js';
 import type { Finding } from './finding.js';
 import type { Probe } from './probes.js';
 
-const COMMAND = fileURLToPath(new URL('./cli.js', import.meta.url));
+const COMMAND = fileURLToPath(new URL('../bin/erdo-proxy.js', import.meta.url));
 /** Resolves to loopback, so a client that ignores the proxy still reaches nothing but our origin. */
 const ORIGIN_NAME = 'doctor.localhost';
 /** Go's first build compiles its standard library. */
