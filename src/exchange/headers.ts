@@ -1,5 +1,17 @@
 import type { Header } from './types.js';
 
+/** `work`, done once for each header name. */
+function perName<T>(work: (name: string) => T): (name: string) => T {
+  const known = new Map<string, T>();
+  return (name) => {
+    let result = known.get(name);
+    if (result !== undefined) return result;
+    result = work(name);
+    if (known.size < 500) known.set(name, result);
+    return result;
+  };
+}
+
 export function headerValue(headers: readonly Header[], name: string): string | undefined {
   return headers.find((header) => header[0] === name)?.[1];
 }
@@ -9,12 +21,15 @@ export function mediaType(headers: readonly Header[]): string {
   return (headerValue(headers, 'content-type')?.split(';', 1)[0] ?? '').trim().toLowerCase();
 }
 
+/** The same few names come with every request, and the same string each time makes every later look-up quick. */
+const lowerCase = perName((name) => name.toLowerCase());
+
 /** Pairs up Node's flat `rawHeaders`, leaving out HTTP/2's `:path` and the like. */
 export function pairHeaders(flat: readonly string[]): Header[] {
   const headers: Header[] = [];
   for (let i = 0; i + 1 < flat.length; i += 2) {
-    const name = String(flat[i]).toLowerCase();
-    if (!name.startsWith(':')) headers.push([name, String(flat[i + 1])]);
+    const name = lowerCase(flat[i] as string);
+    if (name[0] !== ':') headers.push([name, flat[i + 1] as string]);
   }
   return headers;
 }
@@ -23,13 +38,7 @@ export function pairHeaders(flat: readonly string[]): Header[] {
 export function headerNames(names: readonly string[]): (name: string) => boolean {
   const sources = names.map((name) => name.replace(/[^\w*-]/g, '\\$&').replaceAll('*', '.*'));
   const pattern = new RegExp(`^(?:${sources.join('|')})$`, 'i');
-  // The same few names come with every request.
-  const known = new Map<string, boolean>();
-  return (name) => {
-    const result = known.get(name) ?? pattern.test(name);
-    if (known.size < 500) known.set(name, result);
-    return result;
-  };
+  return perName((name) => pattern.test(name));
 }
 
 /** Headers that belong to one connection, and so are neither forwarded nor stored. */

@@ -1,4 +1,4 @@
-import { type Json, RawNumber } from './value.js';
+import { type Json, type JsonObject, RawNumber } from './value.js';
 
 const NUMBER_PARTS = /^(-?)(\d+)(?:\.(\d+))?(?:[eE]([+-]?\d+))?$/;
 
@@ -19,6 +19,18 @@ function numberText(value: number | RawNumber): string {
   return Number.isFinite(nearest) && canonicalNumber(String(nearest)) === exact ? String(nearest) : `~${exact}`;
 }
 
+/** Most objects have a few keys, and for those the built-in sort costs more than all the rest of `canonical`. */
+function sortedKeys(object: JsonObject): string[] {
+  if (object.size > 12) return [...object.keys()].sort();
+  const keys: string[] = [];
+  for (const key of object.keys()) {
+    let at = keys.length;
+    for (; at > 0 && (keys[at - 1] as string) > key; at--) keys[at] = keys[at - 1] as string;
+    keys[at] = key;
+  }
+  return keys;
+}
+
 /**
  * Text that is equal for two values exactly when they differ only in key order and number spelling.
  * It is not JSON: strings carry their length in place of escapes, which is faster and as unambiguous.
@@ -32,6 +44,6 @@ export function canonical(value: Json): string {
     for (const item of value) text += `${canonical(item)},`;
     return `[${text}]`;
   }
-  for (const key of [...value.keys()].sort()) text += `${key.length}:${key}${canonical(value.get(key) ?? null)},`;
+  for (const key of sortedKeys(value)) text += `${key.length}:${key}${canonical(value.get(key) ?? null)},`;
   return `{${text}}`;
 }

@@ -39,10 +39,7 @@ export function sameJson(a: Json | undefined, b: Json | undefined): boolean {
   if (a instanceof RawNumber) return b instanceof RawNumber && a.text === b.text;
   if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, i) => sameJson(item, b[i]));
   if (!(a instanceof Map && b instanceof Map) || a.size !== b.size) return false;
-  const others = b.entries();
-  for (const [key, item] of a) {
-    const other = others.next().value;
-    if (other?.[0] !== key || !sameJson(item, other[1])) return false;
-  }
+  const otherKeys = b.keys();
+  for (const key of a.keys()) if (otherKeys.next().value !== key || !sameJson(a.get(key), b.get(key))) return false;
   return true;
 }

@@ -27,7 +27,21 @@ function layOut(value: Json, spaced: boolean, indent: string, margin: string): s
   return Array.isArray(value) ? `[${joined}]` : `{${joined}}`;
 }
 
+/** The style of nearly every reply, so it has a quicker writer of its own. */
+function compact(value: Json): string {
+  if (typeof value !== 'object' || value === null) return JSON.stringify(value);
+  if (value instanceof RawNumber) return value.text;
+  let text = '';
+  if (Array.isArray(value)) {
+    for (const item of value) text += (text && ',') + compact(item);
+    return `[${text}]`;
+  }
+  for (const [key, item] of value) text += `${text && ','}${JSON.stringify(key)}:${compact(item)}`;
+  return `{${text}}`;
+}
+
 export function writeJson(value: Json, style: JsonStyle = 'compact'): string {
+  if (style === 'compact') return compact(value);
   const [layout = 'compact', ...flags] = style.split(' ');
   const indent = layout === 'tabs' ? '\t' : layout.startsWith('indent-') ? ' '.repeat(Number(layout.slice(7))) : '';
   let text = layOut(value, layout !== 'compact', indent, '\n');

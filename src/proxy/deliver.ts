@@ -7,6 +7,7 @@ import type { Delivery } from '../mocks/delivery.js';
 
 /** A reply ready for the wire. */
 interface Prepared {
+  /** Names and values in turn. */
   headers: string[];
   pieces: Buffer[];
   /** The pieces in HTTP/1.1's chunked coding, without the closing chunk. */
@@ -22,12 +23,12 @@ const prepared = new WeakMap<Reply, Prepared>();
 function prepare(reply: Reply): Prepared {
   const known = prepared.get(reply);
   if (known) return known;
-  const describesBytes = (name: string): boolean => name === 'content-length' || name === 'content-encoding';
   const pieces = bodyPieces(reply.body).filter((piece) => piece.length > 0);
-  const result = {
-    headers: reply.headers.filter(([name]) => !isHopByHop(name) && !describesBytes(name)).flat(),
-    pieces,
-  };
+  const headers: string[] = [];
+  for (const [name, value] of reply.headers) {
+    if (!isHopByHop(name) && name !== 'content-length' && name !== 'content-encoding') headers.push(name, value);
+  }
+  const result = { headers, pieces };
   if (pieces.reduce((size, piece) => size + piece.length, 0) <= MOST_KEPT_BYTES) prepared.set(reply, result);
   return result;
 }

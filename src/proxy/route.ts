@@ -15,6 +15,8 @@ export interface Channel extends Endpoint {
   prefix?: string;
   /** Whether any request has come. */
   used?: boolean;
+  /** A connection tends to ask for the same address again. */
+  last?: { url?: string; host: string; route?: Route };
 }
 
 export interface Route extends Endpoint {
@@ -45,8 +47,7 @@ export function callerOf({ headers }: IncomingMessage): Caller {
   return { cassette: cassette ? unescaped(cassette) : undefined, run: run || undefined };
 }
 
-/** Undefined for a request to the proxy itself, or one whose target makes no sense. */
-export function routeOf(request: IncomingMessage, channel: Channel | undefined): Route | undefined {
+function readRoute(request: IncomingMessage, channel: Channel | undefined): Route | undefined {
   const { url: target = '', headers } = request;
   const named = headers['x-erdo-cassette'];
   const known = headers['proxy-authorization'] || !channel ? callerOf(request) : channel.caller;
@@ -67,4 +68,16 @@ export function routeOf(request: IncomingMessage, channel: Channel | undefined):
   const [secure, rest] = [/^(https|wss)$/i.test(scheme), target.slice(origin.length)];
   const path = rest.startsWith('/') ? rest : `/${rest}`;
   return { secure, hostname, port, path, url: formatOrigin(secure, hostname, port) + path, host: authority, caller };
+}
+
+/** Undefined for a request to the proxy itself, or one whose target makes no sense. */
+export function routeOf(request: IncomingMessage, channel: Channel | undefined): Route | undefined {
+  const { url, headers } = request;
+  const { host } = headers;
+  if (!channel || !host || headers['x-erdo-cassette'] || headers['proxy-authorization'])
+    return readRoute(request, channel);
+  const { last } = channel;
+  if (last && last.url === url && last.host === host) return last.route;
+  channel.last = { url, host, route: readRoute(request, channel) };
+  return channel.last.route;
 }

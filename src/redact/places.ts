@@ -93,11 +93,13 @@ function redactHeader(scanner: Scanner, name: string, value: string): string {
   return scanner.text(value, role === 'issued' ? 'values' : 'labels');
 }
 
+export function cleanHeader(scanner: Scanner, header: Header): Header {
+  const value = untilSettled(header[1], (current) => redactHeader(scanner, header[0], current));
+  return value === header[1] ? header : [header[0], value];
+}
+
 export function redactHeaders(scanner: Scanner, headers: readonly Header[]): readonly Header[] {
-  return mapItems(headers, (header) => {
-    const value = untilSettled(header[1], (current) => redactHeader(scanner, header[0], current));
-    return value === header[1] ? header : [header[0], value];
-  });
+  return mapItems(headers, (header) => cleanHeader(scanner, header));
 }
 
 /** `code` is a credential only in an OAuth exchange, which its neighbours give away. */

@@ -1,6 +1,7 @@
 import type { Body, Exchange, Reply, Request } from '../exchange/types.js';
 import { redactBody, withMembers } from './bodies.js';
 import { type CustomRules, compileRules } from './custom.js';
+import { HeadRedactor } from './head.js';
 import { JsonRedactor } from './json.js';
 import { KnownValues } from './known.js';
 import { isDummy, MIN_SECRET_LENGTH } from './looks.js';
@@ -49,6 +50,14 @@ function startFrom(given: RedactRules, variables: Iterable<readonly [string, str
   return { rules, known, standIns: [...standIns] };
 }
 
+function redactRequest(head: HeadRedactor, request: Request, body?: Body): Request {
+  return withMembers(request, {
+    url: head.url(request.url),
+    headers: head.headers(request.headers),
+    body: body ?? redactBody(new JsonRedactor(head.scanner, 'request'), request.body),
+  });
+}
+
 function redactReply(scanner: Scanner, reply: Reply): Reply {
   const headers = redactHeaders(scanner, reply.headers);
   return withMembers(reply, { headers, body: redactBody(new JsonRedactor(scanner, 'reply'), reply.body) });
@@ -64,12 +73,16 @@ export class Redactor {
   private last: { body: Body; clean: Body; version: number } | undefined;
   private readonly quiet: Scanner;
   private readonly learning: Scanner;
+  private readonly quietHead: HeadRedactor;
+  private readonly learningHead: HeadRedactor;
 
   constructor(rules: RedactRules | Redactor, variables: Iterable<readonly [name: string, value: string]> = []) {
     this.start = rules instanceof Redactor ? rules.start : startFrom(rules, variables);
     this.known = this.start.known.copy();
     this.quiet = this.scanner(() => {});
     this.learning = this.scanner((secret) => this.note(secret));
+    this.quietHead = new HeadRedactor(this.quiet, this);
+    this.learningHead = new HeadRedactor(this.learning, this);
   }
 
   /** The same rules and variables, with nothing learnt. One for each run. */
@@ -89,8 +102,9 @@ export class Redactor {
 
   /** Notes the credentials in a live request. Give it every header. */
   learn({ url, headers, body }: Request): void {
-    redactHeaders(this.learning, headers);
-    redactUrl(this.learning, url);
+    this.learningHead.headers(headers);
+    this.learningHead.url(url);
+    if (body.kind === 'empty') return;
     const { version } = this;
     this.last = { body, clean: redactBody(new JsonRedactor(this.learning, 'request'), body), version };
   }
@@ -98,7 +112,7 @@ export class Redactor {
   request(request: Request): Sanitised<Request> {
     const { last } = this;
     const body = last?.body === request.body && last.version === this.version ? last.clean : undefined;
-    return alreadySanitised(this.redactRequest(this.quiet, request, body));
+    return alreadySanitised(redactRequest(this.quietHead, request, body));
   }
 
   /** Learns from both sides first, so that a secret which one side gives away is removed from the other. */
@@ -123,7 +137,7 @@ export class Redactor {
   secretsIn({ request, response }: Exchange): Secret[] {
     const secrets: Secret[] = [];
     const scanner = this.scanner((secret) => secrets.push(secret));
-    this.redactRequest(scanner, request);
+    redactRequest(new HeadRedactor(scanner, this), request);
     redactReply(scanner, response);
     return secrets;
   }
@@ -131,14 +145,6 @@ export class Redactor {
   /** The rules for plain text and bytes, with all that has been learnt. */
   scanner(report: (secret: Secret) => void): Scanner {
     return new Scanner(this.start.rules, this.known, report);
-  }
-
-  private redactRequest(scanner: Scanner, request: Request, body?: Body): Request {
-    return withMembers(request, {
-      url: redactUrl(scanner, request.url),
-      headers: redactHeaders(scanner, request.headers),
-      body: body ?? redactBody(new JsonRedactor(scanner, 'request'), request.body),
-    });
   }
 
   private note({ kind, value, learn }: Secret): void {

@@ -1,5 +1,7 @@
 import type { Interaction } from '../cassette/types.js';
-import type { Request } from '../exchange/types.js';
+import type { Body, Request } from '../exchange/types.js';
+import { sketch } from '../json/sketch.js';
+import { sameJson } from '../json/value.js';
 import type { Key, Matcher } from '../match/matcher.js';
 import { holdsPlaceholder, sameButForSecrets } from '../match/stand-ins.js';
 import type { Redactor } from '../redact/redactor.js';
@@ -11,6 +13,8 @@ export interface Recording {
   /** The stored request under today's rules. */
   request: Sanitised<Request>;
   key: Key;
+  /** The redactor's version when `request` was made. */
+  version: number;
   played: boolean;
   /** Worked out when first needed. */
   grantsToken?: boolean;
@@ -27,6 +31,8 @@ export class Playlist {
   readonly recordings: Recording[] = [];
   private readonly exact = new Map<string, Recording[]>();
   private readonly masked = new Map<string, Recording[]>();
+  /** By the sketch of their JSON body, which sanitising left as it was. */
+  private readonly clean = new Map<number, Recording>();
   private withPlaceholders?: Recording[];
 
   constructor(
@@ -39,11 +45,27 @@ export class Playlist {
 
   add(interaction: Interaction): void {
     const request = this.redactor.request(interaction.request);
-    const recording = { interaction, request, key: this.matcher.key(request), played: false };
+    const recording = {
+      interaction,
+      request,
+      key: this.matcher.key(request),
+      version: this.redactor.version,
+      played: false,
+    };
     this.recordings.push(recording);
+    const { body } = request;
+    if (body.kind === 'json' && body === interaction.request.body) this.clean.set(sketch(body.value), recording);
     file(this.exact, recording.key.exact, recording);
     if (this.matcher.rules.mask.length > 0) file(this.masked, recording.key.masked, recording);
     if (this.withPlaceholders && this.hasPlaceholder(recording)) this.withPlaceholders.push(recording);
+  }
+
+  /** A recording with exactly this body, in which no secret was found, provided that none has been learnt since. */
+  withCleanBody(body: Body): Recording | undefined {
+    if (body.kind !== 'json') return undefined;
+    const found = this.clean.get(sketch(body.value));
+    if (found?.version !== this.redactor.version || found.request.body.kind !== 'json') return undefined;
+    return sameJson(found.request.body.value, body.value) ? found : undefined;
   }
 
   /** The recordings of this request in the order they play: its exact matches, or else the closest other kind. */

@@ -61,7 +61,7 @@ export class Run {
     );
     const recorder: Recorder = new Recorder(shelf, options, context, redactor, ledger);
     this.parts = { options, context, redactor, ledger, shelf, recorder };
-    this.intake = new Intake(context, redactor);
+    this.intake = new Intake(context, redactor, () => shelf.opened?.playlist);
     this.faults = new FaultPlan(options.fault);
   }
 
