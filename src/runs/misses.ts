@@ -15,7 +15,9 @@ const quoted = (text: string): string => `'${text.replaceAll("'", "''")}'`;
 
 function maskAdvice(masks: readonly Mask[]): string[] {
   if (masks.every((mask) => typeof mask === 'string')) {
-    return [`If that changes from run to run, add this flag, which makes it a hit: --mask ${masks.join(',')}`];
+    return [
+      `If that value should not affect the reply, add this flag, which makes it a hit: --mask ${masks.join(',')}`,
+    ];
   }
   const items = masks.flatMap((mask) => {
     if (typeof mask === 'string') return `  - ${mask}`;
@@ -24,7 +26,7 @@ function maskAdvice(masks: readonly Mask[]): string[] {
     );
   });
   return [
-    'If that changes from run to run, add this to erdo-proxy.yaml, which makes it a hit:',
+    'If that value should not affect the reply, add this to erdo-proxy.yaml, which makes it a hit:',
     ...['mask:', ...items].map((line) => `  ${line}`),
   ];
 }
