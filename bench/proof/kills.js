@@ -5,6 +5,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { readCassette } from '../../src/store/cassettes.ts';
 import { seeded, times, withRig } from './rig.js';
 
+/** So that every kill has something to lose, however busy the machine is. */
+const REPLIES_FIRST = 6;
 const LAST_EVENT = 'data: [DONE]\n\n';
 const answerTo = (path) =>
   path.includes('stream') ? `data: {"to":"${path}"}\n\n${LAST_EVENT}` : JSON.stringify({ to: path });
@@ -68,11 +70,11 @@ async function lane(rig, flags, number, rounds, tally) {
         [],
         'lost after a restart',
       );
-      let timer;
+      let [replies, timer] = [0];
       await recordUntilDead(proxy, round, finished, () => {
-        if (timer) return;
+        if (++replies !== REPLIES_FIRST) return;
         if (aim === 'write') killInWrite(dir, proxy);
-        timer = setTimeout(() => proxy.child.kill('SIGKILL'), aim === 'write' ? 10_000 : random() * 400);
+        timer = setTimeout(() => proxy.child.kill('SIGKILL'), aim === 'write' ? 10_000 : random() * 250);
       });
       clearTimeout(timer);
     }
