@@ -1,6 +1,6 @@
 import { ExecutionError, type Value } from './value.js';
 
-export const MAX_OUTPUT = 16 * 2 ** 20;
+const MAX_OUTPUT = 16 * 2 ** 20;
 const MAX_VALUE_DEPTH = 512;
 /** In characters handled; about a second's work. */
 const MAX_WORK = 16 * MAX_OUTPUT;
