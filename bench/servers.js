@@ -9,7 +9,7 @@ import { AIMOCK, MITMDUMP, PYTHON } from './peers/install.js';
 import { BenchError, BIN, finish, freePort, launch } from './processes.js';
 import { DELTA_LENGTH, HOST } from './workload.js';
 
-const LIMIT = fileURLToPath(new URL('limit.js', import.meta.url));
+const LIMIT = fileURLToPath(new URL('limit.cjs', import.meta.url));
 /** Its quickest settings for replay. With these it never dials upstream for a replay, not even for a miss. */
 const MITMPROXY_OPTIONS = `connection_strategy=lazy upstream_cert=false server_replay_reuse=true server_replay_extra=404
   server_replay_refresh=false flow_detail=0`.split(/\s+/);
@@ -61,7 +61,9 @@ export class Servers {
   /** Replays from `recordings`, or with `origin` records into them. */
   describe(name, port, recordings, origin) {
     const [tunnel, node] = [`${HOST}:443`, process.execPath];
-    if (name === 'limit') return { tunnel, trust: this.trust, argv: [node, LIMIT, port, this.pemFile, recordings] };
+    const [tool, ...variant] = name.split(' ');
+    if (tool === 'limit')
+      return { tunnel, trust: this.trust, argv: [node, LIMIT, port, this.pemFile, recordings, ...variant] };
     if (name === 'erdo-proxy') {
       const flags = origin ? this.erdoUpstream(origin) : ['--offline'];
       const isRight = (exchange, chunks) =>

@@ -1,18 +1,16 @@
 // The least that a replaying proxy can do: TLS behind CONNECT, and a look-up by the hash of the raw body.
-// Usage: node limit.js PORT PEM REPLIES
-import { hash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
+// Usage: node limit.cjs PORT PEM REPLIES [no-roots]
+const { hash } = require('node:crypto');
+const { readFileSync } = require('node:fs');
 
-// As an import, node:http also loads the fetch client on later versions of Node.
-const require = createRequire(import.meta.url);
-const [port, pemFile, repliesFile] = process.argv.slice(2);
+const [port, pemFile, repliesFile, noRoots] = process.argv.slice(2);
 const pem = readFileSync(pemFile);
 const replies = new Map(
   JSON.parse(readFileSync(repliesFile, 'utf8')).map(([key, type, text]) => [key, { type, body: Buffer.from(text) }]),
 );
 
-const secure = require('node:https').createServer({ key: pem, cert: pem, keepAliveTimeout: 0 }, (request, response) => {
+const options = { key: pem, cert: pem, ca: noRoots && [], keepAliveTimeout: 0 };
+const secure = require('node:https').createServer(options, (request, response) => {
   const pieces = [];
   request.on('data', (piece) => pieces.push(piece));
   request.on('end', () => {
