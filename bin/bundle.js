@@ -8,9 +8,9 @@ const { Script } = require('node:vm');
 const filename = join(__dirname, '../dist/cli.cjs');
 
 function read() {
-  const source = `(function (require, __filename) {${readFileSync(filename, 'utf8')}\n})`;
-  const name = `cli-${process.version}-${process.arch}-${hash('sha256', source).slice(0, 16)}.cache`;
-  return { source, cacheFile: join(filename, '..', name) };
+  const bytes = readFileSync(filename);
+  const name = `cli-${process.version}-${process.arch}-${hash('sha256', bytes).slice(0, 16)}.cache`;
+  return { source: `(function (require, __filename) {${bytes}\n})`, cacheFile: join(filename, '..', name) };
 }
 
 exports.run = () => {

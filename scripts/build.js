@@ -1,6 +1,6 @@
 // Bundles src/ into dist/. Every file lands directly in dist/, so `new URL('./assets/…', import.meta.url)`
 // finds the copy of src/**/assets/ from any module.
-import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
@@ -45,6 +45,9 @@ const importMeta = { url: urlOfFile(__filename), resolve: (name) => urlOfFile(re
 
 rmSync('dist', { recursive: true, force: true });
 await Promise.all([library, command].map((options) => build({ ...common, ...options })));
+// esbuild leaves tagged templates as written, and one character past ASCII makes the whole file slow to read.
+const escaped = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+writeFileSync(command.outfile, readFileSync(command.outfile, 'utf8').replace(/[\u0080-\uffff]/g, escaped));
 writeCache();
 for (const folder of sources.filter((name) => basename(name) === 'assets')) {
   cpSync(folder, 'dist/assets', { recursive: true, filter: (file) => !file.includes('__pycache__') });

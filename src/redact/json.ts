@@ -64,6 +64,8 @@ export class JsonRedactor {
   constructor(
     readonly scanner: Scanner,
     private readonly side: 'request' | 'reply' | 'stream',
+    /** Objects and lists in which nothing was found, with the name that each stood under. They are not read again. */
+    private readonly harmless?: Map<Json, string>,
   ) {}
 
   /** A whole body or event, which is where the user's paths start. */
@@ -133,12 +135,21 @@ export class JsonRedactor {
 
   private visit(value: Json, name: string): Json {
     if (typeof value === 'string') return this.string(value);
-    if (value instanceof Map) return this.object(value, name);
-    if (Array.isArray(value)) return mapChildren(this.tokens(value), (item) => this.visit(item, name));
+    if (value instanceof Map || Array.isArray(value)) return this.container(value, name);
     const digits =
       value instanceof RawNumber ? value.text : Number.isInteger(value) && Number(value) >= 1e7 && `${value}`;
     const kind = digits && this.scanner.known.kindOf(digits);
     return kind ? this.concealNumber(value, kind) : value;
+  }
+
+  private container(value: JsonObject | Json[], name: string): Json {
+    if (this.harmless?.get(value) === name) return value;
+    const clean =
+      value instanceof Map
+        ? this.object(value, name)
+        : mapChildren(this.tokens(value), (item) => this.visit(item, name));
+    if (clean === value) this.harmless?.set(value, name);
+    return clean;
   }
 
   private object(object: JsonObject, parent: string): Json {

@@ -115,6 +115,12 @@ export class Redactor {
     return alreadySanitised(redactRequest(this.quietHead, request, body));
   }
 
+  /** As `request` for each. The turns of a stored conversation share their earlier messages, which are read once. */
+  requests(requests: readonly Request[]): Sanitised<Request>[] {
+    const json = new JsonRedactor(this.quiet, 'request', new Map());
+    return requests.map((one) => alreadySanitised(redactRequest(this.quietHead, one, redactBody(json, one.body))));
+  }
+
   /** Learns from both sides first, so that a secret which one side gives away is removed from the other. */
   exchange<T extends Exchange>(exchange: T): Sanitised<T> {
     this.learn(exchange.request);

@@ -40,11 +40,11 @@ export class Playlist {
     private readonly matcher: Matcher,
     private readonly redactor: Redactor,
   ) {
-    for (const interaction of interactions) this.add(interaction);
+    const requests = redactor.requests(interactions.map(({ request }) => request));
+    for (const [index, interaction] of interactions.entries()) this.add(interaction, requests[index]);
   }
 
-  add(interaction: Interaction): void {
-    const request = this.redactor.request(interaction.request);
+  add(interaction: Interaction, request = this.redactor.request(interaction.request)): void {
     const recording = {
       interaction,
       request,
