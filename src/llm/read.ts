@@ -38,11 +38,6 @@ export function readPrompt({ url, headers, body }: Request): Prompt | undefined 
   return prompt && { ...prompt, model: prompt.model ?? modelInPath(request.path) };
 }
 
-/** The first user message, by which a conversation is known. An image or file in it stands as a digest. */
-export function openingMessage(request: Request): string | undefined {
-  return readPrompt(request)?.messages.find((message) => message.role === 'user')?.text;
-}
-
 function errorIn(event: Json, failed: boolean): string | undefined {
   if (has(event, 'jsonrpc')) return undefined;
   const stated = textAt(event, 'error', 'message') ?? textAt(event, 'error');

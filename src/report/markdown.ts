@@ -17,16 +17,6 @@ function entity(character: string): string {
   return `&#${character.charCodeAt(0)};${'@#:.'.includes(character) ? '&#8288;' : ''}`;
 }
 
-function longestBackticks(text: string): number {
-  return (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 0);
-}
-
-/** A fenced block that its text cannot close. */
-export function codeBlock(text: string, language = ''): string {
-  const fence = '`'.repeat(Math.max(3, longestBackticks(text) + 1));
-  return `${fence}${language}\n${printable(text)}\n${fence}`;
-}
-
 /** Cells are plain text, and are escaped here. The columns from `firstNumeric` on are aligned right. */
 export function markdownTable(rows: readonly (readonly string[])[], firstNumeric = Number.POSITIVE_INFINITY): string {
   const [head = [], ...body] = rows.map((row) => row.map(markdownText));

@@ -2,7 +2,9 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { decodeReplyBody } from '../../src/exchange/body.js';
 import { fromPlain, toPlain } from '../../src/json/value.js';
-import { openingMessage, readAnswer, readPrompt } from '../../src/llm/read.js';
+import { readAnswer, readPrompt } from '../../src/llm/read.js';
+
+const openingMessage = (asked) => readPrompt(asked).messages.find(({ role }) => role === 'user').text;
 
 const json = (value) => ({ kind: 'json', value: fromPlain(value) });
 const request = (path, body) => ({ method: 'POST', url: `http://models.test${path}`, headers: [], body: json(body) });

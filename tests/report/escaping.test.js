@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { html, page } from '../../src/report/html.js';
-import { codeBlock, markdownTable, markdownText } from '../../src/report/markdown.js';
+import { markdownTable, markdownText } from '../../src/report/markdown.js';
 
 test('holes in HTML are escaped once, however they nest', () => {
   const item = html`<li title="${`"'`}">${'<b>&\x1b'}</li>`;
@@ -27,8 +27,4 @@ test('Markdown text cannot format, link, mention or leave its cell', () => {
       1,
     ),
   ).toBe('| a | n |\n| --- | --: |\n| x&#124;y | 1 |');
-});
-
-test('a code block outlasts the fences in it', () => {
-  expect(codeBlock('````\nx')).toBe('`````\n````\nx\n`````');
 });

@@ -38,7 +38,7 @@ function chatMessage(item: Json): Message {
 }
 
 /** Ollama keeps a message's images beside its content. */
-export function imagesIn(item: Json): Json[] {
+function imagesIn(item: Json): Json[] {
   return listAt(item, 'images').map((image) => new Map([['image', image]]));
 }
 
