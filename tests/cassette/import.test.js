@@ -202,3 +202,30 @@ test('the command never writes over the file that it reads', async () => {
     [vcr()],
   );
 });
+
+test.each([
+  ['{model: m, n: 1}', 'application/json', '{"model":"m","n":1}'],
+  ['{state: [open]}', 'application/json', '{"state":["open"]}'],
+  ['{a: b, n: 1}', 'application/x-www-form-urlencoded', 'a=b&n=1'],
+  ['!!python/object/new:_io.BytesIO {state: !!python/tuple [!!binary aGk=, 0, null]}', 'text/plain', 'hi'],
+])('a request body that vcrpy kept as the object %s is read', (body, type, sent) => {
+  const text = vcr().replace('body: null\n    headers:', `body: ${body}\n    headers:\n      Content-Type: [${type}]`);
+  expect(bodyBytes(only(text).request.body).toString()).toBe(sent);
+});
+
+test('an address is escaped as a client sends it, and only once', () => {
+  expect(only(vcr({ uri: 'https://api.example.com/a b/é?q=%20 x' })).request.url).toBe(
+    'https://api.example.com/a%20b/%C3%A9?q=%20%20x',
+  );
+});
+
+test.each([
+  ['request', { bodySize: 120 }, { size: 2, text: 'ok' }],
+  ['reply', {}, { size: 20, text: '' }],
+])('an entry whose %s lost its body is left out, not imported as empty', (side, sizes, content) => {
+  const request = { method: 'POST', url: 'https://api.example.com/a', ...sizes };
+  expect(convert(JSON.stringify({ log: { entries: [{ request, response: { status: 200, content } }] } }))).toEqual({
+    interactions: [],
+    warnings: [`left out request 1: the body of its ${side} was not saved.`],
+  });
+});

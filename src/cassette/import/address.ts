@@ -12,6 +12,10 @@ export interface Address {
   placeholder?: string;
 }
 
+/** A recorder may keep the address as the program wrote it, but no client sends a space or a non-ASCII character. */
+const asSent = (target: string): string =>
+  target.replace(/[^!-~]+/g, (run) => Buffer.from(run).toString('hex').toUpperCase().replace(/../g, '%$&'));
+
 export function readAddress(recorded: string, replacements: readonly Replacement[]): Address {
   const replaced = replacements
     .reduce((url, [from, to]) => url.replaceAll(from, () => to), recorded)
@@ -23,6 +27,6 @@ export function readAddress(recorded: string, replacements: readonly Replacement
   // The reserved name can never be a real host, so nothing replays by accident.
   const host = placeholder ? `${hostname.replace(/%3[ce]|[<>{}]/g, '').replace(/[_ ]/g, '-')}.invalid` : hostname;
   const url =
-    formatOrigin(/^https/i.test(origin), host, port) + (path || '/') + (query === undefined ? '' : `?${query}`);
+    formatOrigin(/^https/i.test(origin), host, port) + asSent((path || '/') + (query === undefined ? '' : `?${query}`));
   return { url, ...(placeholder && { placeholder }) };
 }

@@ -67,13 +67,16 @@ export function readHarEntry(field: Field): Recorded {
   const method = request.get('method').matching(HTTP_TOKEN, 'a method such as POST');
   const status = response.get('status').integer(-1, 999, 'an HTTP status');
   const hadBody = Number(content.get('size').value) > 0 && method !== 'HEAD' && status !== 304;
+  const sent = requestOf(request);
+  const lostRequest = Number(request.get('bodySize').value) > 0 && sent.content === '';
+  const lost = hadBody && !optionalText(content.get('text')) ? 'reply' : lostRequest && 'request';
   return {
     field,
     method,
     url: request.get('url').text(),
-    request: requestOf(request),
+    request: sent,
     status,
     response: { headers: headersOf(response, content), content: contentOf(content) },
-    ...(hadBody && !content.get('text').given && { unusable: 'the body of its reply was not saved' }),
+    ...(lost && { unusable: `the body of its ${lost} was not saved` }),
   };
 }

@@ -1,7 +1,9 @@
 // vcrpy (with pydantic-ai's `parsed_body`) and Ruby's VCR, whose layouts differ in little.
-import type { Header } from '../../exchange/types.js';
+import { headerValue } from '../../exchange/headers.js';
+import type { Body, Header } from '../../exchange/types.js';
 import { type Json, numberFromText } from '../../json/value.js';
 import type { Field } from '../field.js';
+import { readPairs } from '../pairs.js';
 import type { Dialect } from '../yaml/full.js';
 import type { Recorded, RecordedMessage } from './recorded.js';
 
@@ -44,7 +46,24 @@ function contentOf(message: Field): RecordedMessage['content'] {
   return textOrBytes(body.value === undefined ? message.get('content') : body);
 }
 
-function messageOf(field: Field): RecordedMessage {
+/** vcrpy stores the object that it was given as a request's body: a `BytesIO` for an upload, or aiohttp's dict. */
+function objectIn(body: Field, headers: Header[]): Body | string | Buffer | undefined {
+  const { value } = body;
+  if (!(value instanceof Map) || [BINARY, 'string', 'base64_string'].some((key) => value.has(key))) return undefined;
+  const state = body.get('state');
+  const [buffer] = value.size === 1 && Array.isArray(state.value) ? state.items() : [];
+  if (buffer?.get(BINARY).given) return textOrBytes(buffer);
+  const isForm = headerValue(headers, 'content-type')?.includes('x-www-form-urlencoded');
+  return isForm ? { kind: 'form', fields: readPairs(body) } : { kind: 'json', value };
+}
+
+function requestOf(field: Field): RecordedMessage {
+  field.mapping();
+  const headers = headersOf(field.get('headers')).map(([name, value]): Header => [name.toLowerCase(), value]);
+  return { headers, content: objectIn(field.get('body'), headers) ?? contentOf(field) };
+}
+
+function replyOf(field: Field): RecordedMessage {
   field.mapping();
   return { headers: headersOf(field.get('headers')), content: contentOf(field) };
 }
@@ -54,8 +73,8 @@ export function readVcrInteraction(field: Field): Recorded {
   const status = response.get('status_code').given ? response.get('status_code') : response.get('status').get('code');
   return {
     field,
-    request: messageOf(request),
-    response: messageOf(response),
+    request: requestOf(request),
+    response: replyOf(response),
     method: request
       .get('method')
       .matching(/^:?\w[\w-]*$/, 'a method such as POST')
