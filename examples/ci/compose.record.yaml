@@ -6,7 +6,7 @@ services:
     user: ${OWNER:?set OWNER to your uid:gid, so that the cassettes are yours}
     env_file: .env # the proxy learns the agent's secrets, to keep them out of the cassette
     environment:
-      ERDO_PROXY_OFFLINE: 'false'
+      ERDO_PROXY_OFFLINE: "false"
       ERDO_PROXY_REFRESH: ${REFRESH:-false}
     volumes:
       - ./cassettes:/project/cassettes:rw

@@ -6,7 +6,7 @@ replay:
     - name: $CI_REGISTRY_IMAGE/erdo-proxy:latest
       alias: proxy
   variables:
-    FF_NETWORK_PER_BUILD: 'true'
+    FF_NETWORK_PER_BUILD: "true"
     # Services get the job's variables and see its checkout. Cassettes are read on first use, after the clone.
     ERDO_PROXY_DIR: $CI_PROJECT_DIR/cassettes
     SIDECAR_REPORT: report-$CI_NODE_INDEX.json
@@ -21,7 +21,7 @@ unused-recordings:
   needs: [replay]
   image:
     name: $CI_REGISTRY_IMAGE/erdo-proxy:latest
-    entrypoint: ['']
+    entrypoint: [""]
   script:
     # Artifacts keep their old times, so the fresh checkout looks newer than the reports.
     - node /opt/erdo-proxy/bin/erdo-proxy.js prune --dry-run --whole-suite --allow-stale report-*.json

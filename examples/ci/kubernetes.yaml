@@ -34,7 +34,7 @@ spec:
       workingDir: /app
       command: [sh, with-proxy.sh, python3, suite.py] # waits until the proxy is ready
       env:
-        - { name: SIDECAR_URL, value: 'http://127.0.0.1:8080' }
+        - { name: SIDECAR_URL, value: "http://127.0.0.1:8080" }
         - { name: SIDECAR_REPORT, value: /tmp/report.json }
   volumes:
     - { name: cassettes, emptyDir: {} }
