@@ -46,7 +46,8 @@ function parseProxy(text: string): Endpoint & { authorization?: string } {
 }
 
 async function ready<T extends Socket>(socket: T, event: string, limitMs: number): Promise<T> {
-  const timer = setTimeout(() => socket.destroy(new Error(`no connection after ${limitMs / 1000} s`)), limitMs);
+  const late = (): Error => Object.assign(new Error(`no connection after ${limitMs / 1000} s`), { code: 'ETIMEDOUT' });
+  const timer = setTimeout(() => socket.destroy(late()), limitMs);
   // From here on an error shows as a close, to whoever holds the socket by then.
   socket.on('error', () => {});
   await once(socket, event).finally(() => clearTimeout(timer));

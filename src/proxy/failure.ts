@@ -1,6 +1,8 @@
 import { codeOf, messageOf } from '../input/error.js';
 
 const ADVICE: [code: RegExp, advice: string][] = [
+  [/CERT_ALTNAME/, 'Check the host name, and --connect-to if it is given.'],
+  [/^CERT_(HAS_EXPIRED|NOT_YET_VALID)/, "Check this machine's clock, and the certificate's dates."],
   [/CERT|SELF_SIGNED|UNABLE_TO_(VERIFY|GET)/, 'If upstream has a CA of its own, name it with --upstream-ca.'],
   [/^UND_ERR_(HEADERS|BODY)_TIMEOUT/, 'To wait longer, raise --upstream-timeout.'],
   [

@@ -86,7 +86,7 @@ class Tunnel {
     else await this.follow(secured);
   }
 
-  /** Most clients send an alert. Node finishes the handshake and hangs up at once. */
+  /** Most clients send an alert. Node and asyncio just hang up, which a client that aborts its request does too. */
   private watchForRejection(secured: TLSSocket): void {
     let [securedAt, alerted] = [Number.POSITIVE_INFINITY, false];
     secured.once('secure', () => (securedAt = performance.now()));
@@ -94,7 +94,9 @@ class Tunnel {
     secured.once('close', () => {
       if (this.channel.used || secured.bytesRead > 0 || !(alerted || performance.now() - securedAt < 25)) return;
       const advice = trustAdvice(this.userAgent, this.proxy.authority.certFile);
-      this.proxy.notice(`A client rejected our certificate for ${this.channel.hostname}. ${advice}`);
+      const rejected = `rejected our certificate for ${this.channel.hostname}`;
+      const news = alerted ? `${rejected}.` : `hung up with no request, and may have ${rejected}. If it did:`;
+      this.proxy.notice(`A client ${news} ${advice}`);
     });
   }
 }

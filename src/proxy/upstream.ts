@@ -14,6 +14,12 @@ export interface Outgoing {
   body?: Uint8Array | Readable;
 }
 
+type Fields = Record<string, unknown>;
+type Upgraded = { headers: Fields; socket: Duplex };
+type Declined = { status: number; headers: Fields; body: Buffer };
+
+const LONGEST_REFUSAL = 2 ** 20;
+
 /** All upstream HTTP. This module is loaded with the first request that needs it, so a replay never pays for undici. */
 export class Upstream {
   private readonly agent: Agent;
@@ -40,9 +46,29 @@ export class Upstream {
     this.agent.dispatch({ ...this.optionsFor(outgoing), body: outgoing.body, idempotent: false }, handler);
   }
 
-  /** Resolves once upstream has switched protocols. */
-  upgrade(outgoing: Outgoing): Promise<{ headers: Record<string, unknown>; socket: Duplex }> {
-    return this.agent.upgrade({ ...this.optionsFor(outgoing), protocol: 'websocket' });
+  /** Resolves once upstream has switched protocols, or has declined to. */
+  upgrade(outgoing: Outgoing): Promise<Upgraded | Declined> {
+    return new Promise((resolve, reject) => {
+      const pieces: Buffer[] = [];
+      let [size, status, headers] = [0, 0, {}];
+      this.agent.dispatch(
+        { ...this.optionsFor(outgoing), upgrade: 'websocket' },
+        {
+          onRequestStart() {},
+          onRequestUpgrade: (_, _status, headers, socket) => resolve({ headers, socket }),
+          onResponseStart(_, code, fields) {
+            [status, headers] = [code, fields];
+          },
+          onResponseData(controller, piece) {
+            pieces.push(piece);
+            size += piece.length;
+            if (size > LONGEST_REFUSAL) controller.abort(new Error(`upstream answered ${status} and did not upgrade`));
+          },
+          onResponseEnd: () => resolve({ status, headers, body: Buffer.concat(pieces) }),
+          onResponseError: (_, error) => reject(error),
+        },
+      );
+    });
   }
 
   close(): Promise<void> {

@@ -1,6 +1,6 @@
-import type { IncomingMessage } from 'node:http';
+import { type IncomingMessage, STATUS_CODES } from 'node:http';
 import type { Socket } from 'node:net';
-import { pairHeaders } from '../exchange/headers.js';
+import { isHopByHop, pairHeaders } from '../exchange/headers.js';
 import { EMPTY_BODY } from '../exchange/types.js';
 import { lacksRealSecret } from '../redact/places.js';
 import { errorReply } from '../runs/decision.js';
@@ -36,9 +36,17 @@ export async function forwardWebSocket(
     ledger.notice(`The WebSocket to ${url} is forwarded and not recorded.`);
   }
   try {
-    const upgraded = await (await proxy.upstream()).upgrade({ route, method: 'GET', headers });
-    socket.write(messageHead('HTTP/1.1 101 Switching Protocols', Object.entries(upgraded.headers)));
-    splice(socket, upgraded.socket);
+    const reply = await (await proxy.upstream()).upgrade({ route, method: 'GET', headers });
+    const fields = Object.entries(reply.headers);
+    if ('socket' in reply) {
+      socket.write(messageHead('HTTP/1.1 101 Switching Protocols', fields));
+      return splice(socket, reply.socket);
+    }
+    // A wrong key, a rate limit or a redirect: the client needs to see which.
+    const kept = fields.filter(([name]) => !isHopByHop(name) && name !== 'content-length');
+    const own = Object.entries({ 'content-length': reply.body.length, connection: 'close' });
+    const head = messageHead(`HTTP/1.1 ${reply.status} ${STATUS_CODES[reply.status] ?? ''}`, [...kept, ...own]);
+    socket.resume().end(Buffer.concat([head, reply.body]));
   } catch (error) {
     refuse(
       socket,

@@ -101,7 +101,7 @@ test('a failure upstream is a 502 that names the cause', async () => {
 test('a certificate for another name is refused', async () => {
   const origin = await echoing();
   const proxy = await listen([...origin.flags, '--connect-to', `other.example.test=127.0.0.1:${origin.port}`]);
-  expect((await proxy.send('https://other.example.test/a')).text).toContain('ERR_TLS_CERT_ALTNAME_INVALID');
+  expect((await proxy.send('https://other.example.test/a')).text).toMatch(/ERR_TLS_CERT_ALTNAME_INVALID.*host name/);
 });
 
 test('it never loops into itself', async () => {
@@ -225,4 +225,25 @@ test('--reverse serves a base URL from the same cassette', async () => {
   });
   const [, base] = await proxy.waitFor(/(http:\S+) stands for/);
   expect(await (await fetch(`${base}/a?b=1`)).text()).toBe('api.example.test/v1/a?b=1 ');
+});
+
+test('a client that trusts us and hangs up is not said to have rejected the certificate', async () => {
+  const proxy = await listen(['--offline']);
+  await once((await proxy.secure(API)).end().resume(), 'close');
+  await proxy.control('ca.pem');
+  expect((await proxy.stop()).stderr).not.toContain('A client rejected');
+});
+
+test("upstream's refusal of a WebSocket reaches the client as it was given", async () => {
+  const origin = await startOrigin((_req, res) => res.writeHead(429, { 'retry-after': '7' }).end('Slow down'));
+  const proxy = await listen(origin.flags);
+  const socket = new WebSocket('ws://api.example.test/live', { agent: await proxy.connection(API) });
+  const [, reply] = await once(socket, 'unexpected-response');
+  expect([reply.statusCode, reply.headers['retry-after'], await text(reply)]).toEqual([429, '7', 'Slow down']);
+});
+
+test('the start-up lines cover plain HTTP in curl, an offline listener and passed-through hosts', async () => {
+  const { stderr } = await (await listen(['--offline'])).stop();
+  expect(stderr).toMatch(/erdo-proxy env --port \d+ --offline\).* https_proxy=http\S+ http_proxy=http/s);
+  expect((await (await listen(['--passthrough', 'a.example.test'])).stop()).stderr).not.toContain('SSL_CERT_FILE');
 });

@@ -1,26 +1,34 @@
 import type { Command } from 'commander';
 import { shellWord } from '../../input/text.js';
 import { type Session, startSession } from '../../session/session.js';
-import { SETTING_NAMES } from '../../settings/table.js';
+import { DEFAULTS, SETTING_NAMES } from '../../settings/table.js';
 import { formatOption, settingsOf, withExamples, withSettings } from '../options.js';
 import { commandAgain, conclude, say } from '../output.js';
 
 function greeting({ settings, origin, authority, proxy }: Session): string {
-  const { mode, offline, refresh, dir, cassette, port, caDir } = settings;
+  const { mode, offline, refresh, dir, cassette, host, port, caDir, passthrough } = settings;
   const how = [mode, offline && 'offline', refresh && 'refresh'].filter(Boolean).join(', ');
   const flags = [
+    host !== DEFAULTS.host && `--host ${shellWord(host)}`,
     port !== 8080 && `--port ${proxy.port}`,
+    offline && '--offline',
     caDir !== undefined && `--ca-dir ${shellWord(authority.dir)}`,
   ];
   const ca = shellWord(authority.certFile);
+  const url = shellWord(origin);
+  const byHand = [
+    'For curl, Python or Go, these two lines are enough:',
+    // curl ignores HTTP_PROXY in capitals, and an inherited https_proxy beats HTTPS_PROXY in most clients.
+    `  export HTTPS_PROXY=${url} https_proxy=${url} http_proxy=${url}`,
+    `  export SSL_CERT_FILE=${ca} REQUESTS_CA_BUNDLE=${ca} CURL_CA_BUNDLE=${ca}`,
+  ];
   return [
     `listening on ${origin} (${how}), cassette "${cassette}" in ${dir}`,
     ...proxy.reverse.map((rule) => `${origin.replace(/\d+$/, String(rule.port))} stands for ${rule.url}`),
     "In the agent's shell, this sets up every client:",
     `  eval "$(${['erdo-proxy env', ...flags].filter(Boolean).join(' ')})"`,
-    'For curl, Python or Go, these two lines are enough:',
-    `  export HTTPS_PROXY=${origin} HTTP_PROXY=${origin}`,
-    `  export SSL_CERT_FILE=${ca} REQUESTS_CA_BUNDLE=${ca} CURL_CA_BUNDLE=${ca}`,
+    // They trust our CA alone, so a host that is passed through would fail to verify.
+    ...(passthrough.length > 0 ? [] : byHand),
   ].join('\n');
 }
 
