@@ -1,8 +1,9 @@
-import { spawn, spawnSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { once, setMaxListeners } from 'node:events';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { exitOf } from './child.js';
+import { exitOf, launch } from './child.js';
 
 const MOST_KEPT_CHARACTERS = 2 ** 20;
 /** How long to wait for the pipes to close. A daemon that the command left behind can hold them for ever. */
@@ -50,21 +51,38 @@ export function endGroup(pid: number): void {
   kill(-pid);
 }
 
-function kill(pid: number): void {
+function kill(pid: number, signal: NodeJS.Signals = 'SIGKILL'): void {
   try {
-    process.kill(pid, 'SIGKILL');
+    process.kill(pid, signal);
   } catch {
     // It has gone already.
   }
 }
 
+function familyOf(roots: Iterable<number>): Set<number> {
+  const processes = listProcesses();
+  const family = new Set(roots);
+  for (const member of family) for (const [pid, parent] of processes) if (parent === member) family.add(pid);
+  return family;
+}
+
+/** Tells a process and its descendants to end. What is left after `graceMs`, or when we exit, is killed. */
+export function stopTree(root: number, graceMs: number): void {
+  // Listed now: once a wrapper such as `sh` or `npm` has gone, nothing leads to its children.
+  const family = familyOf([root]);
+  for (const pid of family) kill(pid, 'SIGTERM');
+  const force = (): void => {
+    for (const pid of familyOf(family)) kill(pid);
+    family.clear();
+  };
+  setTimeout(force, graceMs).unref();
+  process.once('exit', force);
+}
+
 /** Ends a running process that leads its group, that group, and descendants that have left the group. */
 export function endTree(root: number): void {
   if (process.platform === 'win32') return void spawnSync('taskkill', ['/pid', String(root), '/t', '/f']);
-  const processes = listProcesses();
-  const family = new Set([root]);
-  for (const member of family) for (const [pid, parent] of processes) if (parent === member) family.add(pid);
-  for (const pid of family) {
+  for (const pid of familyOf([root])) {
     endGroup(pid);
     kill(pid);
   }
@@ -94,18 +112,18 @@ export function tailOf(text: string): string {
 
 /** Runs a command with no stdin and captures its output. Throws `InputError` when it cannot be started. */
 export async function runCaptured(
-  [program = '', ...args]: readonly string[],
+  argv: readonly string[],
   { env, cwd, timeoutMs, signal }: CaptureOptions,
 ): Promise<Captured> {
   const startedAt = performance.now();
   const detached = process.platform !== 'win32';
-  const child = spawn(program, args, { env, cwd, detached, stdio: ['ignore', 'pipe', 'pipe'] });
+  const child = launch(argv, { env, cwd, detached, stdio: ['ignore', 'pipe', 'pipe'] });
   const exit = exitOf(child);
   const { pid } = child;
   if (pid === undefined) return exit.then((exitCode) => ({ exitCode, timedOut: false, output: '', durationMs: 0 }));
 
   let output = '';
-  const pipes = [child.stdout, child.stderr];
+  const pipes = [child.stdout, child.stderr] as Readable[];
   for (const pipe of pipes) {
     pipe.setEncoding('utf8').on('data', (text: string) => {
       output = (output.length > 2 * MOST_KEPT_CHARACTERS ? tailOf(output) : output) + text;

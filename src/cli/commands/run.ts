@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { requestCount } from '../../report/summary.js';
 import { runCommand } from '../../session/child.js';
+import { stopTree } from '../../session/process-tree.js';
 import { startSession } from '../../session/session.js';
 import { PerTest } from '../../testing/per-test.js';
 import { formatOption, PROXY_SETTINGS, settingsOf, withExamples, withSettings } from '../options.js';
@@ -10,6 +11,9 @@ import { commandAgain, conclude, say } from '../output.js';
 const GRACE_MS = 3000;
 
 const NO_PLUG_IN = `--per-test met no pytest or vitest, so one cassette was used. Give vitest setupFiles: ['erdo-proxy/vitest'].`;
+
+const NO_REQUEST =
+  'No request arrived. If the command made any, WebSockets and --passthrough hosts aside, it bypassed the proxy: try "erdo-proxy doctor".';
 
 interface Options {
   format: string;
@@ -30,15 +34,13 @@ async function run(argv: string[], options: Options, command: Command): Promise<
   const { child, exit } = runCommand(argv, variables);
   main.onLimit = () => {
     main.onLimit = undefined;
-    setTimeout(() => child.kill('SIGTERM'), GRACE_MS).unref();
-    setTimeout(() => child.kill('SIGKILL'), 2 * GRACE_MS).unref();
+    const timer = setTimeout(() => child.pid && stopTree(child.pid, GRACE_MS), GRACE_MS).unref();
+    child.once('exit', () => clearTimeout(timer));
   };
   const whole = await session.close(await exit);
   const report = perTest?.amend(whole) ?? whole;
   if (perTest && report === whole) say(NO_PLUG_IN, 'notice');
-  if (requestCount(report) === 0) {
-    say('No request arrived. If the command made any, it bypassed the proxy: try "erdo-proxy doctor".', 'notice');
-  }
+  if (requestCount(report) === 0) say(NO_REQUEST, 'notice');
   await conclude(report, settings, options.format);
 }
 

@@ -1,8 +1,7 @@
-import { type ChildProcess, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { exitOf } from '../../session/child.js';
+import { exitOf, launch } from '../../session/child.js';
 import { endGroup, endTree, tailOf } from '../../session/process-tree.js';
 import type { Command, Reply } from './messages.js';
 
@@ -36,9 +35,9 @@ export class Worker {
   }
 
   /** Commands go to descriptor `input`. Rejects with `InputError` when the program cannot be started. */
-  static async start([program = '', ...args]: string[], env: NodeJS.ProcessEnv, input: 0 | 3): Promise<Worker> {
+  static async start(argv: string[], env: NodeJS.ProcessEnv, input: 0 | 3): Promise<Worker> {
     const stdio = input === 0 ? (['pipe', 'pipe', 'pipe'] as const) : (['ignore', 'pipe', 'pipe', 'pipe'] as const);
-    const child: ChildProcess = spawn(program, args, {
+    const child = launch(argv, {
       env,
       stdio: [...stdio],
       detached: process.platform !== 'win32',
