@@ -102,3 +102,30 @@ test('the example passes', async () => {
   const { stdout } = await agentTest(ROOT, 'examples/agent-tests', '--offline');
   expect(stdout).toContain('4 tests: 4 passed');
 });
+
+test.each([
+  ['a subprocess', `subprocess.Popen([sys.executable, "late.py"])`],
+  ['a job in a thread pool', `pool.submit(runpy.run_path, "late.py")`],
+  ['a closed stdout', 'sys.stdout.close()'],
+])('%s that one test leaves does not reach the next', async (_, leave) => {
+  const origin = await countingOrigin();
+  const cwd = folder({
+    'late.py': `import os, time, urllib.request
+while not os.path.exists("go"): time.sleep(0.01)
+urllib.request.urlopen("${API}/late")`,
+    'a.py': `import concurrent.futures, runpy, subprocess, sys, time
+${SESSION}pool = concurrent.futures.ThreadPoolExecutor()
+def agent_test_first(): ${leave}
+def agent_test_next():
+    open("go", "w").close()
+    time.sleep(1)
+    print(get("/next"))`,
+  });
+  expect((await agentTest(cwd, '-j', '1', ...origin.flags)).stdout).toContain('2 passed');
+  expect(recorded(cwd)).toEqual({ 'a/agent_test_next': ['/next'] });
+});
+
+test('a crash of the interpreter shows where it happened', async () => {
+  const cwd = folder({ 'a.py': 'import os\ndef agent_test_crash():\n    os.abort()\n' });
+  expect((await agentTest(cwd)).stdout).toContain('line 3 in agent_test_crash');
+});

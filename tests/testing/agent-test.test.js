@@ -194,3 +194,12 @@ test("prune removes the cassettes of deleted tests, and leaves other runners' al
     'default',
   ]);
 });
+
+test('a syntax error is shown with its line, and a test that wants a callback does not pass unchecked', async () => {
+  const cwd = folder({
+    'a.mjs': 'export function agent_test_a() {}\nconst = 1;\n',
+    'b.mjs': `export function agent_test_b(done) { setTimeout(() => done(new Error('no')), 1000); }`,
+  });
+  const { stdout } = await agentTest(cwd);
+  expect(stdout).toMatch(/a\.mjs:2\n +const = 1;.*SyntaxError.*takes no arguments.*0 passed, 2 failed/s);
+});

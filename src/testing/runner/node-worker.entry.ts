@@ -1,4 +1,5 @@
 // Imports JavaScript and TypeScript test files and runs their tests for `agent-test`. Commands come on descriptor 3.
+import { spawnSync } from 'node:child_process';
 import { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -27,9 +28,19 @@ function failure(error: unknown): Reply {
   return { error: text, summary: error instanceof Error ? `${error.name}: ${error.message}` : text };
 }
 
+/** The error for an ES module that does not parse says nothing of where. */
+function locate(error: unknown, file: string): never {
+  if (error instanceof SyntaxError && /\.m?js$/.test(file)) {
+    const { stderr } = spawnSync(process.execPath, ['--check', file], { encoding: 'utf8' });
+    const [place, message] = stderr.split(/^SyntaxError: /m);
+    if (message?.startsWith(error.message)) error.stack = `${place}SyntaxError: ${error.message}`;
+  }
+  throw error;
+}
+
 async function load(file: string): Promise<Reply> {
   lendPackage(file);
-  const module = (await import(pathToFileURL(file).href)) as { default?: object };
+  const module = (await import(pathToFileURL(file).href).catch((error) => locate(error, file))) as { default?: object };
   // CommonJS exports come as the default.
   const found = Object.entries({ ...module.default, ...module }).filter(
     (entry): entry is [string, TestFunction] => entry[0].startsWith('agent_test_') && typeof entry[1] === 'function',
@@ -44,6 +55,8 @@ async function run(file: string, name: string): Promise<Reply> {
   if (!test) throw new Error(`${name} was not there when the file was imported again.`);
   if (test.constructor.name.includes('Generator'))
     throw new TypeError('A test cannot yield: its body would never run.');
+  // With a `done` callback, it would pass before it had checked anything.
+  if (test.length > 0) throw new TypeError('A test takes no arguments. To finish later, return a promise.');
   await test();
   return {};
 }

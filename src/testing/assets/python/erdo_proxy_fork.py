@@ -38,11 +38,21 @@ def open_descriptors() -> set[str]:
     return found
 
 
+def children() -> set[str]:
+    """The ids of this process's children, on Linux."""
+    found: set[str] = set()
+    with suppress(OSError):
+        for thread in os.listdir("/proc/self/task"):
+            with suppress(OSError), open(f"/proc/self/task/{thread}/children", encoding="ascii") as listing:
+                found.update(listing.read().split())
+    return found
+
+
 def is_safe(at_start: set[str]) -> bool:
-    """Copies would share whatever the imports left open, and would lack their threads."""
+    """Copies would share whatever the imports left open, and would lack their threads and children."""
     if not at_start or threading.active_count() > 1 or any(name in sys.modules for name in NATIVE_CLIENTS):
         return False
-    return open_descriptors() <= at_start
+    return open_descriptors() <= at_start and not children()
 
 
 def _authorization(proxy_url: str) -> bytes:

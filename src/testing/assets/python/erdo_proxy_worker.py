@@ -5,6 +5,7 @@ Commands are lines of JSON. A reply is a line in the tests' own output that star
 
 from __future__ import annotations
 
+import faulthandler
 import importlib
 import importlib.util
 import inspect
@@ -12,6 +13,7 @@ import json
 import os
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -25,6 +27,19 @@ Message = dict[str, Any]
 
 #: Threads that wait in a pool and do nothing unless asked.
 IDLE_THREADS = ("asyncio_", "ThreadPoolExecutor", "AnyIO")
+#: The file whose `run` is on a pool thread's stack while it has a job.
+POOL_SOURCE = os.path.join("concurrent", "futures", "thread.py")
+
+
+def _pool_is_working() -> bool:
+    """A job outlives a test that stopped waiting for it. One that has just given its result needs a moment to end."""
+    for _ in range(10):
+        stacks = [traceback.walk_stack(frame) for frame in sys._current_frames().values()]
+        codes = [frame.f_code for stack in stacks for frame, _line in stack]
+        if not any(code.co_name == "run" and code.co_filename.endswith(POOL_SOURCE) for code in codes):
+            return False
+        time.sleep(0.002)
+    return True
 
 
 def _import(file: Path, root: Path) -> ModuleType:
@@ -125,7 +140,7 @@ class Worker:
         return {"pid": os.getpid()}
 
     def answer(self, command: Message) -> Message:
-        before = set(threading.enumerate())
+        before, children, streams = set(threading.enumerate()), erdo_proxy_fork.children(), (sys.stdout, sys.stderr)
         os.environ[CURRENT_RUN] = command.get("run", "")
         try:
             reply = {"load": self.load, "run": self.run, "fork": self.fork}[command["do"]](command)
@@ -136,7 +151,12 @@ class Worker:
             reply["forkable"] = erdo_proxy_fork.is_safe(self.descriptors)
         elif command["do"] == "run":
             started = set(threading.enumerate()) - before
-            reply["busy"] = any(not thread.name.startswith(IDLE_THREADS) for thread in started)
+            reply["busy"] = (
+                any(not thread.name.startswith(IDLE_THREADS) for thread in started)
+                or not erdo_proxy_fork.children() <= children
+                or _pool_is_working()
+                or any(getattr(stream, "closed", False) for stream in streams)
+            )
         return reply
 
     def serve(self) -> None:
@@ -150,6 +170,7 @@ def main() -> None:
     token, root = sys.argv[1:]
     del sys.argv[1:]
     sys.path[:0] = [root, os.getcwd()]
+    faulthandler.enable()
     Worker(token, Path(root)).serve()
     # The runner has gone, and a thread that a test left must not keep this process alive.
     os._exit(0)
