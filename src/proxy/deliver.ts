@@ -86,6 +86,14 @@ function sendStream(response: ServerResponse, reply: Reply, paceMs: number): voi
   if (reply.ended) response.socket?.uncork();
 }
 
+/** TLS copies whatever it is handed, twice, so a large body goes out only as fast as the client takes it. */
+function endInSlices(response: ServerResponse, bytes?: Buffer): void {
+  if (!bytes || bytes.length <= MOST_KEPT_BYTES) return void response.end(bytes);
+  response.write(bytes.subarray(0, MOST_KEPT_BYTES), (error) => {
+    if (!error) endInSlices(response, bytes.subarray(MOST_KEPT_BYTES));
+  });
+}
+
 /** Lengths are worked out here, so a hand-edited reply is sent right. */
 export function sendReply(response: ServerResponse, reply: Reply, paceMs = 0): void {
   const { status, body } = reply;
@@ -104,7 +112,8 @@ export function sendReply(response: ServerResponse, reply: Reply, paceMs = 0): v
     sendStream(response, reply, paceMs);
   } else {
     const { headers, pieces } = prepare(reply);
-    response.writeHead(status, [...headers, 'content-length', String(pieces[0]?.length ?? 0)]).end(pieces[0]);
+    response.writeHead(status, [...headers, 'content-length', String(pieces[0]?.length ?? 0)]);
+    endInSlices(response, pieces[0]);
   }
 }
 

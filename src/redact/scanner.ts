@@ -23,6 +23,10 @@ export type Reach = 'values' | 'shapes' | 'labels';
 /** How many layers of escaping are undone, as for a URL in JSON in a JSON string. */
 const MAX_LAYERS = 3;
 const MAX_ROUNDS = 6;
+/** Node keeps strings of 1 MB and more outside the heap, where they are collected much later. */
+const WINDOW_BYTES = 512 * 1024;
+/** The most that one environment variable can hold on Linux, so no known secret is cut by every window. */
+const OVERLAP_BYTES = 128 * 1024;
 
 /** Replacing one secret can lay bare another, so a value is redacted until it stops changing. */
 export function untilSettled<T>(value: T, redact: (value: T) => T): T {
@@ -65,11 +69,24 @@ export class Scanner {
 
   /** The placeholder is padded to the secret's length, since binary formats count their bytes. */
   bytes(bytes: Uint8Array): Uint8Array {
+    if (bytes.length > WINDOW_BYTES && !this.mayHoldSecret(bytes)) return bytes;
+    const { text, spans } = this.findInBytes(bytes);
+    return spans.length > 0 ? Buffer.from(this.replace(text, spans, true), 'latin1') : bytes;
+  }
+
+  private findInBytes(bytes: Uint8Array): { text: string; spans: Span[] } {
     const text = asBuffer(bytes).toString('latin1');
     const found = this.find(printableOf(bytes), 'labels', 0).filter((span) => isInText(text, span));
     this.known.find(text, found);
-    const spans = this.settle(text, found);
-    return spans.length > 0 ? Buffer.from(this.replace(text, spans, true), 'latin1') : bytes;
+    return { text, spans: this.settle(text, found) };
+  }
+
+  /** Scanning takes three copies of what is scanned, so a large file is looked through a window at a time. */
+  private mayHoldSecret(bytes: Uint8Array): boolean {
+    for (let at = 0; at < bytes.length; at += WINDOW_BYTES) {
+      if (this.findInBytes(bytes.subarray(at, at + WINDOW_BYTES + OVERLAP_BYTES)).spans.length > 0) return true;
+    }
+    return false;
   }
 
   /** What to store for a value that its place marks as a secret. */
