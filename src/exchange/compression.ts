@@ -5,12 +5,17 @@ import { BodyError, bodyTooLarge, MAX_BODY_BYTES } from './limits.js';
 
 const require = createRequire(import.meta.url);
 
+/** fzstd moves its whole window for each block, so a few kilobytes of tiny blocks could take hours. */
+const MAX_ZSTD_MS = 5000;
+
 function unzstd(bytes: Uint8Array, partial: boolean): Buffer {
   // Node has zstd only from 22.15.
   const { Decompress } = require('fzstd') as typeof import('fzstd');
   const pieces: Uint8Array[] = [];
   let size = 0;
+  const deadline = performance.now() + MAX_ZSTD_MS;
   new Decompress((piece) => {
+    if (performance.now() > deadline) throw new BodyError(`the zstd body takes over ${MAX_ZSTD_MS / 1000} s to decode`);
     size += piece.length;
     if (size > MAX_BODY_BYTES) throw bodyTooLarge();
     pieces.push(piece.slice());

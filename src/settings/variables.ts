@@ -3,8 +3,12 @@ import { readText } from '../input/read.js';
 import type { Variables } from './load.js';
 import type { Settings } from './table.js';
 
+const QUOTED_OR_IDLE_LINE = /(=[ \t]*(?:"[^"]*"|'[^']*'|`[^`]*`))|^[ \t]*(?:#.*)?\n/gm;
+
 export function readEnvFile({ envFile }: Pick<Settings, 'envFile'>): Variables {
-  return envFile ? (parseEnv(readText(envFile)) as Variables) : {};
+  if (!envFile) return {};
+  // Node 20 takes a line of spaces, or an indented comment, for the start of the next name.
+  return parseEnv(readText(envFile).replace(QUOTED_OR_IDLE_LINE, '$1')) as Variables;
 }
 
 /** Every variable that the agent may hold. A name can come twice: both its values are secrets. */

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { decompress } from '../../src/exchange/compression.ts';
 import { Redactor } from '../../src/redact/redactor.ts';
 import { DEFAULTS } from '../../src/settings/table.ts';
 
@@ -18,3 +19,8 @@ test.each([0, MIB / 2 - 5, MIB - 5, 2 * MIB - SECRET.length])(
     ]);
   },
 );
+
+test('zstd with a large window and tiny blocks is given up on', () => {
+  const frame = Buffer.concat([Buffer.of(0x28, 0xb5, 0x2f, 0xfd, 0, 0x88), ...Array(1e5).fill(Buffer.of(10, 0, 0, 0))]);
+  expect(() => decompress(frame, 'zstd')).toThrow('takes over 5 s to decode');
+});

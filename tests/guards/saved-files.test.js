@@ -90,3 +90,8 @@ describe.each(Object.entries(KINDS))('%s', (_, [name, text, read]) => {
     await expect(resultOf(Buffer.from(text.replace(WORDS, 'café'), 'latin1'))).rejects.toThrow(/:\d+: .*Save.*UTF-8/);
   });
 });
+
+test('blank-looking lines and indented comments in an --env-file leave the next name whole', () => {
+  const envFile = join(folder({ env: 'A=1\n   \nB=2\n\t# was="3\n  C=4\nD="x\n  \n # y\n"\n' }), 'env');
+  expect(readEnvFile({ envFile })).toEqual({ A: '1', B: '2', C: '4', D: 'x\n  \n # y\n' });
+});
