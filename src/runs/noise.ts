@@ -3,6 +3,7 @@ import { streamData } from '../exchange/events.js';
 import type { Body, Reply, Request } from '../exchange/types.js';
 import { differences } from '../json/diff.js';
 import { parseEmbedded } from '../json/parse.js';
+import { valueAt } from '../json/path.js';
 import type { Json } from '../json/value.js';
 import { scalarText } from '../json/write.js';
 import { readAnswer } from '../llm/read.js';
@@ -19,7 +20,12 @@ function contentOf(body: Body): Json {
     const text = bodyBytes(body).toString(body.kind === 'binary' ? 'latin1' : 'utf8');
     return parseEmbedded(text) ?? text;
   }
-  return streamData(body).map((data) => parseEmbedded(data) ?? data);
+  return streamData(body).map((data) => {
+    const event = parseEmbedded(data) ?? data;
+    // Bedrock wraps a model's own events in base64.
+    const wrapped = body.kind === 'frames' && valueAt(event, 'bytes');
+    return (typeof wrapped === 'string' && parseEmbedded(Buffer.from(wrapped, 'base64').toString())) || event;
+  });
 }
 
 function framingOf(body: Body): Json {
@@ -29,7 +35,15 @@ function framingOf(body: Body): Json {
     : [];
 }
 
-function outline({ status, ended, headers, body }: Reply): Json {
+/** Where a ping falls in a stream is a matter of timing. */
+function withoutPings(body: Body): Body {
+  return body.kind === 'stream'
+    ? { ...body, events: body.events.filter((event) => !/^event: ?ping\r?$/m.test(event)) }
+    : body;
+}
+
+function outline({ status, ended, headers, body: sent }: Reply): Json {
+  const body = withoutPings(sent);
   const names = [...new Set(headers.map(([name]) => name))];
   const byName = names.map((name): [string, Json] => [
     name,
