@@ -6,7 +6,7 @@ import { InputError } from '../input/error.js';
 const plainAddress = (address: string): string => address.replace(/^::ffff:(?=\d+\.)/i, '').replace(/%.*/, '');
 
 export function isLoopback(address: string): boolean {
-  return address === '::1' || plainAddress(address).startsWith('127.');
+  return address === '::1' || /^127(\.\d+){3}$/.test(plainAddress(address));
 }
 
 /** A test for client addresses: loopback, and the ranges in `allow`. */

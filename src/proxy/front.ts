@@ -4,10 +4,10 @@ import { pairHeaders } from '../exchange/headers.js';
 import type { Reply } from '../exchange/types.js';
 import { codeOf, InputError, messageOf } from '../input/error.js';
 import { ClosedError, errorReply } from '../runs/decision.js';
-import { whyFromWebPage } from './access.js';
+import { isLoopback, whyFromWebPage } from './access.js';
 import type { ProxyContext } from './context.js';
 import { sendAndClose, serve } from './request.js';
-import { type Channel, routeOf } from './route.js';
+import { type Channel, type Route, reversed, routeOf } from './route.js';
 import { messageHead, refuse } from './sockets.js';
 import { type Accept, openTunnel } from './tunnel.js';
 
@@ -15,6 +15,7 @@ const MAX_HEADER_BYTES = 256 * 1024;
 
 /** The HTTP server behind every port. After CONNECT, the tunnel's socket comes back in here. */
 export class Front {
+  readonly reversePorts = new Map<number, Channel>();
   private readonly server: Server;
   private readonly channels = new WeakMap<object, Channel>();
 
@@ -48,6 +49,15 @@ export class Front {
     server.emit('connection', Object.assign(socket, { secureConnecting: false }));
   }
 
+  /** A client that has a `--reverse` port as its base URL may obey the proxy variables as well. */
+  private route(request: IncomingMessage, channel?: Channel): Route | undefined {
+    const route = routeOf(request, channel);
+    const mayBeOurs = route && !route.secure && channel?.prefix === undefined;
+    const reverse =
+      mayBeOurs && (route.hostname === 'localhost' || isLoopback(route.hostname)) && this.reversePorts.get(route.port);
+    return route && reverse ? reversed(route, reverse) : route;
+  }
+
   private answer(request: IncomingMessage, response: ServerResponse, channel?: Channel): void {
     this.dispatch(request, response, channel).catch((error: unknown) => {
       const reply = this.failure(error);
@@ -58,7 +68,7 @@ export class Front {
 
   private async dispatch(request: IncomingMessage, response: ServerResponse, channel?: Channel): Promise<void> {
     if (channel) channel.used = true;
-    const route = routeOf(request, channel);
+    const route = this.route(request, channel);
     // A neighbour whose HTTP_PROXY is set asks for the control API through the proxy.
     const isControl = !route || (!route.secure && channel?.prefix === undefined && route.path.startsWith('/_erdo/'));
     const refusal = (isControl || channel?.prefix !== undefined) && this.webPageRefusal(request);
@@ -96,7 +106,7 @@ export class Front {
 
   private async upgrade(request: IncomingMessage, socket: Socket): Promise<void> {
     const channel = this.channels.get(socket);
-    const route = routeOf(request, channel);
+    const route = this.route(request, channel);
     if (channel) channel.used = true;
     if (route && request.headers.upgrade?.toLowerCase() === 'websocket') {
       const refusal = channel?.prefix !== undefined && this.webPageRefusal(request);

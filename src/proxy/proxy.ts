@@ -113,6 +113,7 @@ export class ProxyServer {
       });
     }
     this.context.dialler.ownPorts.add(port);
+    if (channel) this.front.reversePorts.set(port, channel);
     return port;
   }
 

@@ -70,6 +70,20 @@ function readRoute(request: IncomingMessage, channel: Channel | undefined): Rout
   return { secure, hostname, port, path, url: formatOrigin(secure, hostname, port) + path, host: authority, caller };
 }
 
+/** The same request as the `--reverse` port `channel` would see it. */
+export function reversed({ path, caller }: Route, { secure, hostname, port, prefix = '' }: Channel): Route {
+  const origin = formatOrigin(secure, hostname, port);
+  return {
+    secure,
+    hostname,
+    port,
+    path: prefix + path,
+    url: origin + prefix + path,
+    host: origin.replace(/.*\/\//, ''),
+    caller,
+  };
+}
+
 /** Undefined for a request to the proxy itself, or one whose target makes no sense. */
 export function routeOf(request: IncomingMessage, channel: Channel | undefined): Route | undefined {
   const { url, headers } = request;

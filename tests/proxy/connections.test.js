@@ -225,6 +225,7 @@ test('--reverse serves a base URL from the same cassette', async () => {
   });
   const [, base] = await proxy.waitFor(/(http:\S+) stands for/);
   expect(await (await fetch(`${base}/a?b=1`)).text()).toBe('api.example.test/v1/a?b=1 ');
+  expect((await proxy.send(`${base}/a?b=1`)).text).toBe('api.example.test/v1/a?b=1 ');
 });
 
 test('a client that trusts us and hangs up is not said to have rejected the certificate', async () => {
