@@ -20,7 +20,7 @@ const fold = (word: string): string => word.toLowerCase().replace(/[-_]/g, '');
 export function closest(word: string, candidates: Iterable<string>): string | undefined {
   const wanted = fold(word);
   let best: string | undefined;
-  let limit = Math.min(3, Math.max(1, Math.floor(wanted.length / 3)));
+  let limit = Math.min(3, wanted.length - 1, Math.max(1, Math.floor(wanted.length / 3)));
   for (const candidate of candidates) {
     const folded = fold(candidate);
     if (candidate === word || Math.abs(folded.length - wanted.length) > limit) continue;

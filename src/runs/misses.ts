@@ -69,7 +69,7 @@ export class MissExplainer {
     if (outdated) {
       return [
         'agent-changed',
-        `The agent changed: "${options.agent?.name}" is not as it was when ${shelf.file} was recorded.`,
+        `The agent changed: the definition of "${options.agent?.name}" is not as it was when ${shelf.file} was recorded.`,
         rerecord,
       ];
     }
