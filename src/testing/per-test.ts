@@ -1,7 +1,6 @@
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { shellWord } from '../input/text.js';
 import type { RunOptions } from '../runs/options.js';
 import { type Report, reportOf } from '../runs/outcome.js';
 import { PER_TEST, type PerTestPlan } from './per-test-plan.js';
@@ -16,6 +15,12 @@ export function suiteReport(report: Report, unfinished: ReadonlySet<string>): Re
   return reportOf(runs, report.exitCode, report.errors);
 }
 
+/** Parts a command line from the child's `argv` that ends it. It counts words, since a secret among them is replaced. */
+export function splitAtChild(line: string, argv: readonly string[]): { own: string; child: string } {
+  const words = line.match(/(?:'[^']*'|\\'|[^ '])+/g) ?? [];
+  return { own: words.slice(0, -argv.length).join(' '), child: words.slice(-argv.length).join(' ') };
+}
+
 /** The `run` command's side of `--per-test`. */
 export class PerTest {
   readonly variables: Record<string, string>;
@@ -26,7 +31,7 @@ export class PerTest {
     process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
     this.notes = join(folder, 'notes');
     writeFileSync(this.notes, '');
-    const upToChild = (flags: string[]): string => command(flags).slice(0, -argv.map(shellWord).join(' ').length - 1);
+    const upToChild = (flags: string[]): string => splitAtChild(command(flags), argv).own;
     const [record, refresh] = [upToChild([]), upToChild(['--refresh'])];
     const plan: PerTestPlan = { root: process.cwd(), notes: this.notes, argv, record, refresh };
     const others = (process.env.PYTEST_PLUGINS ?? '').split(',').filter((name) => name && name !== PYTEST_PLUGIN);

@@ -21,7 +21,7 @@ export interface Experiment {
 }
 
 /** Faults show nothing about a command that does not pass without them. */
-function checkBaseline(baseline: Replay, seconds: number, subject: Subject): void {
+function checkBaseline(baseline: Replay, seconds: number): void {
   const { verdict, detail = '' } = endingOf(baseline);
   const problems: Partial<Record<Verdict, string>> = {
     hung: `did not end within ${seconds} s. Raise --timeout.`,
@@ -30,7 +30,7 @@ function checkBaseline(baseline: Replay, seconds: number, subject: Subject): voi
   };
   if (problems[verdict]) throw new InputError(`with no fault, the command ${problems[verdict]}\n${detail}`.trimEnd());
   if (baseline.report.runs.flatMap(countedCalls).length > 0) return;
-  throw new InputError(`the command made no request through the proxy. Check it with: ${subject.command([])}`);
+  throw new InputError(`the command made no request through the proxy. If it made any, try "erdo-proxy doctor".`);
 }
 
 /** Replays the command once with no fault, then once per call and fault. Undefined when it was interrupted. */
@@ -39,7 +39,7 @@ export async function runExperiment(subject: Subject, experiment: Experiment): P
   const baselineSeconds = experiment.timeoutSeconds ?? BASELINE_SECONDS;
   const baseline = await replay(subject, baselineSeconds * 1000);
   if (subject.signal.aborted) return undefined;
-  checkBaseline(baseline, baselineSeconds, subject);
+  checkBaseline(baseline, baselineSeconds);
 
   const injections = planInjections(baseline.report.runs, faults);
   const timeoutSeconds =

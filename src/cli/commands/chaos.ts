@@ -7,10 +7,10 @@ import { FaultPlan } from '../../mocks/faults.js';
 import { formatChaos, VERDICTS, type Verdict } from '../../report/chaos.js';
 import { interruption } from '../../session/process-tree.js';
 import type { SettingName } from '../../settings/table.js';
-import { PerTest } from '../../testing/per-test.js';
+import { PerTest, splitAtChild } from '../../testing/per-test.js';
 import { runExperiment } from '../chaos/experiment.js';
 import { formatOption, settingsOf, withExamples, withSettings } from '../options.js';
-import { say } from '../output.js';
+import { commandAgain, say } from '../output.js';
 
 /** The settings that bear on an offline replay. */
 const SETTINGS: SettingName[] = [
@@ -67,9 +67,9 @@ function recordingCommand(command: Command, argv: string[], flags: readonly stri
     if (value === undefined || ![...SETTINGS, 'config', 'perTest'].includes(name)) return [];
     return value === true ? [option.long ?? ''] : [option.long ?? '', String(value)];
   });
-  return ['erdo-proxy', 'run', ...(flags.length > 0 ? flags : ['--no-offline']), ...given, '--', ...argv]
-    .map(shellWord)
-    .join(' ');
+  const own = ['erdo-proxy', 'run', ...(flags.length > 0 ? flags : ['--no-offline']), ...given, '--'];
+  // `commandAgain` leaves the secrets out of the child's arguments.
+  return `${own.map(shellWord).join(' ')} ${splitAtChild(commandAgain([]), argv).child}`;
 }
 
 async function chaos(argv: string[], options: Options, command: Command): Promise<void> {
