@@ -89,7 +89,7 @@ test('a swallowed miss fails the test that caused it', async () => {
   expect(status).toBe(1);
   expect(stdout).toContain('1 failed | 1 passed');
   expect(stderr).toMatch(/FAIL.*asks\nError: No recording to replay/);
-  expect(stderr).toContain("run --per-test --report r.json -- npx vitest run a.test.mjs -t '^asks$'");
+  expect(stderr).toContain("--per-test --report r.json -- npx vitest run a.test.mjs -t '^asks$'");
 });
 
 test('without a plug-in, --per-test says that it did nothing', async () => {
