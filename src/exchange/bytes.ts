@@ -1,4 +1,4 @@
-import { isAscii, isUtf8, transcode } from 'node:buffer';
+import { isUtf8 } from 'node:buffer';
 import type { BinaryBody, TextBody } from './types.js';
 
 /** The same memory as a Buffer, with no copy. */
@@ -6,16 +6,10 @@ export function asBuffer(bytes: Uint8Array): Buffer {
   return Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 }
 
-/** V8 decodes slowly from the first byte past ASCII on, so a long text is quicker by way of UTF-16. */
-function utf8Text(buffer: Buffer): string {
-  if (buffer.length < 8192 || isAscii(buffer)) return buffer.toString();
-  return transcode(buffer, 'utf8', 'utf16le').toString('utf16le');
-}
-
 /** Text when the bytes are UTF-8 with no NUL, so that encoding it gives the same bytes back. */
 export function textOrBinary(bytes: Uint8Array): TextBody | BinaryBody {
   const buffer = asBuffer(bytes);
-  return isUtf8(buffer) && !buffer.includes(0) ? { kind: 'text', text: utf8Text(buffer) } : { kind: 'binary', bytes };
+  return isUtf8(buffer) && !buffer.includes(0) ? { kind: 'text', text: buffer.toString() } : { kind: 'binary', bytes };
 }
 
 /** How many bytes are left once a character that stops half way is dropped from the end. */

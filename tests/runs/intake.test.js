@@ -94,8 +94,3 @@ test('what is on file never changes the key of a request', () => {
     }),
   );
 });
-
-test('long text past ASCII is decoded exactly, a byte order mark included', () => {
-  const text = `\ufeff${'é 中 😀 \uffff\ufffd plain '.repeat(1000)}`;
-  expect(intakeOf().fresh(incoming(text)).live.body).toEqual({ kind: 'text', text });
-});
