@@ -46,6 +46,17 @@ test("the user's sitecustomize still runs, and no library is imported for the pa
   expect(await run([PYTHON, '-c', code], env)).toMatchObject({ stdout: 'ran set()\n', stderr: '' });
 });
 
+test('requests sends a body through the proxy without waiting for the headers to be acknowledged', async () => {
+  const { certFile, dir } = await Authority.open();
+  const env = clientEnvironment({ proxyUrl: 'http://127.0.0.1:1', caFile: certFile, stateDir: dir, base: {} });
+  const code = `import os, requests, socket
+manager = requests.adapters.HTTPAdapter().proxy_manager_for(os.environ["HTTPS_PROXY"])
+connection = manager.connection_from_url("https://api.example.test")._new_conn()
+print((socket.IPPROTO_TCP, socket.TCP_NODELAY, 1) in connection.socket_options)`;
+  expect(await run([PYTHON, '-c', code], env)).toMatchObject({ stdout: 'True\n', stderr: '' });
+  expect(await run([PYTHON, '-c', code], { ...env, PYTHONPATH: '' })).toMatchObject({ stdout: 'False\n' });
+});
+
 test('HTTPS_PROXY=localhost:PORT and the CA are enough for the clients that take that spelling', async () => {
   const origin = await startProvider();
   const { certFile } = await Authority.open();

@@ -61,7 +61,19 @@ def _patch_certifi(certifi: Any) -> None:
     certifi.where = lambda: (_proxy_url() and os.environ.get("SSL_CERT_FILE")) or original()
 
 
-_PATCHES = {"aiohttp": _patch_aiohttp, "certifi": _patch_certifi, "httpx": _patch_httpx, "httpx2": _patch_httpx}
+def _patch_urllib3(urllib3: Any) -> None:
+    """Behind a proxy urllib3 turns Nagle's algorithm on, so each body waits 40 ms for the ACK of its headers."""
+    usual = urllib3.connection.HTTPConnection.default_socket_options
+    _adjust_arguments(urllib3.HTTPConnectionPool, lambda kwargs: kwargs.setdefault("socket_options", usual))
+
+
+_PATCHES = {
+    "aiohttp": _patch_aiohttp,
+    "certifi": _patch_certifi,
+    "httpx": _patch_httpx,
+    "httpx2": _patch_httpx,
+    "urllib3": _patch_urllib3,
+}
 
 
 def _patch(name: str, module: ModuleType) -> None:
