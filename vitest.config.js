@@ -5,6 +5,8 @@ export default defineConfig({
     include: ['tests/**/*.test.{js,ts}'],
     exclude: ['tests/interop/**', 'tests/fixtures/**'],
     setupFiles: ['tests/support/setup.js'],
+    // Most tests wait on a child process, so there is no need to leave a core free.
+    maxWorkers: '100%',
     testTimeout: 60_000,
     hookTimeout: 60_000,
   },
