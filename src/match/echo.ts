@@ -47,13 +47,8 @@ function echoInValues(values: readonly Json[], swaps: Swaps, swap: (text: string
     });
   }
   // Whole values have been swapped already; this pass must not swap their results again.
-  const swapSplit = swapper(
-    new Map([
-      ...[...swaps.values()]
-        .map((now): [string, string] => [now, now])
-        .concat([...swaps].filter(([old]) => ![...swaps.values()].includes(old))),
-    ]),
-  );
+  const results = [...swaps.values()].map((now): [string, string] => [now, now]);
+  const swapSplit = swapper(new Map([...swaps, ...results]));
   const rewritten = new Map(
     [...columns].map(([column, pieces]) => [column, rewriteJoined(pieces, swapSplit).values()]),
   );
