@@ -24,7 +24,8 @@ def for_vcrpy(exchanges: Exchanges, url: str, output: str) -> None:
     from vcr.request import Request
     from vcr.serializers import yamlserializer
 
-    requests = [Request("POST", url, one["request"].encode(), {"Content-Type": "application/json"}) for one in exchanges]
+    headers = {"Content-Type": "application/json"}
+    requests = [Request("POST", url, one["request"].encode(), headers) for one in exchanges]
     responses = [
         {
             "status": {"code": 200, "message": "OK"},

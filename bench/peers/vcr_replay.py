@@ -1,4 +1,4 @@
-"""Replays through vcrpy, checks each reply, prints requests per second: vcr_replay.py CASSETTE EXCHANGES URL SECONDS."""
+"""Replays through vcrpy, checks each reply, prints the rate: vcr_replay.py CASSETTE EXCHANGES URL SECONDS."""
 
 import itertools
 import json

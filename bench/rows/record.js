@@ -80,7 +80,7 @@ export const recordingCost = {
   name: 'record-cost',
   work: 'Recording, one more request',
   async measure(bench) {
-    const { few, many } = await inTurns(bench.rounds(3), {
+    const { few, many } = await inTurns(bench.rounds(5), {
       few: () => costOfOneMore(bench, 100),
       many: () => costOfOneMore(bench, 2000),
     });

@@ -133,11 +133,15 @@ export const memory = {
   work: 'Memory under load, 2,000 recorded',
   async measure(bench) {
     const plan = repeating(bench, 'short', 2000);
-    const round = async (server) => {
-      await plan.round(server);
-      return residentMb(server.pid);
-    };
-    const figures = await compare(bench, forEachServer(bench, { ...plan, round }));
+    const figures = {};
+    // One server at a time, with no pause: Node gives memory back while it waits for its turn.
+    for (const [tool, own] of Object.entries(forEachServer(bench, plan))) {
+      const round = async (server) => {
+        await plan.round(server);
+        figures[tool] = Math.max(figures[tool] ?? 0, residentMb(server.pid));
+      };
+      await compare(bench, { [tool]: { ...own, round } });
+    }
     return {
       lines: [[`${this.work}, MB`, figures]],
       goals: [atMost(1.5, figures['erdo-proxy'], figures.limit, 'limit')],
