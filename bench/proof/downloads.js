@@ -7,13 +7,25 @@ import { times, withRig } from './rig.js';
 
 const MIB = 2 ** 20;
 const BLOCK = randomBytes(MIB);
-/** Room for socket buffers and for garbage that has not been collected yet. */
-const SLACK_MIB = 80;
+/** Room for socket buffers and uncollected garbage, as a share of the reply: just short of one more copy. */
+const SLACK = 0.95;
 
 async function digestOf(pieces) {
   const hash = createHash('sha256');
   for await (const piece of pieces) hash.update(piece);
   return hash.digest('hex');
+}
+
+/** Has the proxy collect its garbage as the pieces pass, or socket buffers that it has let go would count as held. */
+async function* collecting(proxy, pieces) {
+  let size = 0;
+  for await (const piece of pieces) {
+    yield piece;
+    size += piece.length;
+    if (size < 16 * MIB) continue;
+    size = 0;
+    await proxy.measure();
+  }
 }
 
 /** Serves `/SIZE` in MiB, with its length unless the path ends in `/chunked`. `sent` counts the MiB that have left. */
@@ -37,7 +49,7 @@ async function download(rig, dir, flags, path, action) {
   const before = await proxy.measure();
   const outcome = await proxy.run(async ({ open }) => {
     const expected = times(Number(path.split('/')[1]), () => BLOCK);
-    assert.equal(await digestOf((await open(path)).body), await digestOf(expected));
+    assert.equal(await digestOf(collecting(proxy, (await open(path)).body)), await digestOf(expected));
   });
   assert.equal(outcome.counts[action], 1, proxy.log);
   const { peak } = await proxy.measure();
@@ -58,7 +70,7 @@ export const downloads = ({ size }) =>
       const { rise: recording } = await download(rig, dir, flags, path, 'recorded');
       const { rise: replay } = await download(rig, dir, ['--offline'], path, 'replayed');
       rises[kind] = { recording, replay };
-      assert.ok(recording < copies * size + SLACK_MIB && replay < size + SLACK_MIB, JSON.stringify(rises));
+      assert.ok(recording < (copies + SLACK) * size && replay < (1 + SLACK) * size, JSON.stringify(rises));
     }
     return { sizeMiB: size, ...rises };
   });

@@ -122,8 +122,7 @@ class Rig {
 
   /** Starts the built listener on the cassettes in `dir`. `launcher` is a command that ends by running its arguments. */
   spawn(dir, flags, { launcher = [], caDir = this.#caDir, uid } = {}) {
-    // Node 20's size for the young generation. Node 24's is larger, and its garbage would pass for a copy that is held.
-    const node = [process.execPath, '--expose-gc', '--max-semi-space-size=16', '--import', PROBE];
+    const node = [process.execPath, '--expose-gc', '--import', PROBE];
     const [command, ...args] = [...launcher, ...node, BIN, '--port', '0', '--dir', dir, '--ca-dir', caDir, ...flags];
     const stdio = ['ignore', 'ignore', 'pipe', 'ipc'];
     const env = { PATH: process.env.PATH };

@@ -25,6 +25,8 @@ function spellings(value: string): Set<string> {
  * secret's ending can slip through, and looks closer only where a bit filter knows the sample.
  */
 export class KnownValues {
+  /** The length of the longest spelling. */
+  longest = 0;
   /** What each spelling is, for a report. */
   private kinds = new Map<string, string>();
   /** The lengths of the spellings with each ending. Keys share their starts, seldom their ends. */
@@ -45,6 +47,7 @@ export class KnownValues {
   add(value: string, kind: string): void {
     const added = [...spellings(value)];
     for (const spelling of added) this.kinds.set(spelling, kind);
+    this.longest = Math.max(this.longest, ...added.map(({ length }) => length));
     const isCrowded = this.bits < MOST_BITS && this.kinds.size * BITS_PER_SPELLING > 2 ** this.bits;
     const isStale = isCrowded || value.length < this.ending;
     if (isStale) {

@@ -23,10 +23,10 @@ export type Reach = 'values' | 'shapes' | 'labels';
 /** How many layers of escaping are undone, as for a URL in JSON in a JSON string. */
 const MAX_LAYERS = 3;
 const MAX_ROUNDS = 6;
-/** Node keeps strings of 1 MB and more outside the heap, where they are collected much later. */
-const WINDOW_BYTES = 512 * 1024;
-/** The most that one environment variable can hold on Linux, so no known secret is cut by every window. */
-const OVERLAP_BYTES = 128 * 1024;
+/** V8 collects strings of 128 KB and more much later than small ones. */
+const WINDOW_BYTES = 96 * 1024;
+/** More than the longest secret with a shape, a private key, so that some window has it whole. */
+const OVERLAP_BYTES = 16 * 1024;
 
 /** Replacing one secret can lay bare another, so a value is redacted until it stops changing. */
 export function untilSettled<T>(value: T, redact: (value: T) => T): T {
@@ -83,8 +83,9 @@ export class Scanner {
 
   /** Scanning takes three copies of what is scanned, so a large file is looked through a window at a time. */
   private mayHoldSecret(bytes: Uint8Array): boolean {
+    const overlap = Math.max(OVERLAP_BYTES, this.known.longest);
     for (let at = 0; at < bytes.length; at += WINDOW_BYTES) {
-      if (this.findInBytes(bytes.subarray(at, at + WINDOW_BYTES + OVERLAP_BYTES)).spans.length > 0) return true;
+      if (this.findInBytes(bytes.subarray(at, at + WINDOW_BYTES + overlap)).spans.length > 0) return true;
     }
     return false;
   }

@@ -115,7 +115,7 @@ export class Ledger {
   }
 
   private factsOf(entry: Entry): ModelFacts {
-    if (!entry.facts && entry.recording) {
+    if (!entry.facts && entry.recording && readPrompt(entry.recording.request)) {
       const { request, response } = entry.recording;
       const clean = this.redactor.exchange({ request, response });
       entry.facts = modelFacts(clean.request, clean.response);

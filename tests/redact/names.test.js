@@ -23,3 +23,19 @@ test.each(['USDC-ETH', 'PROJ-1234', 'reports/2031/summary.pdf', 'user:42:profile
     expect(clean({ token })).toEqual({ token });
   },
 );
+
+test('a long known value is found in a large binary body, wherever the windows fall', () => {
+  const secret = createHash('sha256').update('seed').digest('hex').repeat(500);
+  const redactor = new Redactor({}, [['APP_SECRET', secret]]);
+  for (let at = 60_000; at < 200_000; at += 10_000) {
+    const bytes = Buffer.alloc(400_000);
+    bytes.write(secret, at);
+    const { body } = redactor.request({
+      method: 'PUT',
+      url: 'https://a.test/',
+      headers: [],
+      body: { kind: 'binary', bytes },
+    });
+    expect(Buffer.from(body.bytes).includes(secret.slice(0, 64))).toBe(false);
+  }
+});
