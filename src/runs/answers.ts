@@ -48,6 +48,7 @@ export class Answers {
     const { ledger, shelf, options } = this.parts;
     const reply = echo(recording.interaction.response, recording.key, asked.facts.key);
     const delivery = fault ? applyFault(fault, asked.live, reply) : { reply };
+    if (recording.played && !fault) ledger.unlist(entry);
     // A damaged reply leaves its recording for the retry.
     const turn = fault && delivery.fault && damagesReply(fault) ? 0 : shelf.played(recording);
     if (

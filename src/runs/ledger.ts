@@ -53,7 +53,7 @@ export class Ledger {
   constructor(
     private readonly redactor: Redactor,
     private readonly log: (text: Sanitised<string>, kind: Parameters<Log>[1]) => void,
-    private readonly limits: { endless: boolean; countTokens: boolean },
+    private readonly limits: { endless: boolean; countTokens: boolean; listRepeats: boolean },
   ) {}
 
   get ok(): boolean {
@@ -81,6 +81,11 @@ export class Ledger {
     if (!this.limits.countTokens) return;
     const { inputTokens = 0, outputTokens = 0 } = this.factsOf(entry);
     this.tokens += inputTokens + outputTokens;
+  }
+
+  /** Leaves a cache's repeat out of the list, though not out of the counts: under load the list would be mostly those. */
+  unlist(entry: Entry): void {
+    if (this.limits.endless && !this.limits.listRepeats && this.entries.at(-1) === entry) this.entries.pop();
   }
 
   miss({ method, url }: Entry, reason: Miss['reason'], text: string): Sanitised<string> {

@@ -45,4 +45,6 @@ export interface RunContext {
   redactor: Redactor;
   protocol?: Protocol;
   log: Log;
+  /** Someone will read every call. Otherwise a long-lived listener keeps only those that tell something. */
+  keepCalls: boolean;
 }

@@ -38,8 +38,6 @@ export interface RegistrySettings {
   cassette: string;
   /** Fills in what the choices leave open. */
   optionsFor(choices: RunChoices & { id: string; cassette: string }): Promise<RunOptions>;
-  /** Whether to keep every call of an ended run. */
-  keepCalls: boolean;
   /** Whether any cassette is tied to an agent's definition. */
   watchesAgents: boolean;
 }
@@ -220,7 +218,7 @@ export class Registry {
     this.live.delete(run);
     // `prune` needs to see these, since each may have kept a recording from being asked for.
     const notable = outcome.calls.filter(({ action, fault }) => fault || action === 'mocked' || action === 'unstored');
-    this.ended.push(this.settings.keepCalls ? outcome : { ...outcome, calls: notable });
+    this.ended.push(this.context.keepCalls ? outcome : { ...outcome, calls: notable });
     return outcome;
   }
 }

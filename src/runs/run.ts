@@ -31,7 +31,11 @@ export class Run {
     context: RunContext,
   ) {
     const redactor = context.redactor.fork();
-    const limits = { endless: options.cache, countTokens: options.maxTokens !== undefined };
+    const limits = {
+      endless: options.cache,
+      countTokens: options.maxTokens !== undefined,
+      listRepeats: context.keepCalls,
+    };
     const ledger = new Ledger(redactor, (text, kind) => context.log(text, kind, options.id), limits);
     const shelf = new Shelf(
       cassettePath(context.dir, options.cassette),

@@ -108,10 +108,10 @@ export async function startSession(
       ...overrides?.(chosen.cassette),
     };
   };
-  const context = { dir, matcher, headers, redactor, protocol: agents.protocol, log };
   const keepCalls = !listener || settings.report !== undefined;
+  const context = { dir, matcher, headers, redactor, protocol: agents.protocol, log, keepCalls };
   const watchesAgents = settings.agent !== undefined || Object.keys(settings.agents).length > 0;
-  const registry = new Registry(context, { cassette: settings.cassette, optionsFor, keepCalls, watchesAgents });
+  const registry = new Registry(context, { cassette: settings.cassette, optionsFor, watchesAgents });
 
   const authority = await Authority.open(settings.caDir);
   const proxy = new ProxyServer(settings, registry, authority);

@@ -153,3 +153,14 @@ test('the listener notices an agent that is edited while it runs', async () => {
   await proxy.stop();
   expect(proxy.cassette()).not.toContain('queued');
 });
+
+test.each([
+  [[], 2],
+  [['--report', 'report.json'], 4],
+])('with %j the listener counts every repeat and lists %i calls', async (flags, listed) => {
+  const proxy = await listen([...(await jobs()).flags, ...flags]);
+  await proxy.run((client) => states(client, ['/a', '/b'], { body: 'x' }));
+  await states(proxy, ['/a', '/a', '/b', '/a'], { body: 'x' });
+  const { counts, calls } = (await proxy.control('outcome?run=-')).json().runs[0];
+  expect([counts.replayed, calls.length]).toEqual([4, listed]);
+});
