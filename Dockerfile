@@ -1,4 +1,4 @@
-# The CI sidecar. See docs/ci.md.
+# The CI sidecar. See docs/reference/ci.md.
 FROM node:24-slim AS build
 WORKDIR /opt/erdo-proxy
 COPY package.json package-lock.json ./

@@ -1,5 +1,5 @@
 // Measures the redactor in both directions: `npm run secrets -- [--sample N] [--any] [FOLDER...]`.
-// docs/secrets.md has the figures.
+// docs/reference/secrets.md has the figures.
 import { parseArgs } from 'node:util';
 import { bodyBytes, decodeRequestBody } from '../../src/traffic/http/body.ts';
 import { Redactor } from '../../src/traffic/redact/redactor.ts';

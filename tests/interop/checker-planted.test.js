@@ -9,7 +9,7 @@ const read = (...path) => readFileSync(join(...path), 'utf8');
 const BY_AGENT = parse(read(PLANTED, 'bugs.yaml'));
 const SOUND = Object.keys(BY_AGENT);
 const BUGS = SOUND.flatMap((agent) => BY_AGENT[agent].map((bug, index) => ({ ...bug, agent, id: `${agent}${index}` })));
-const [, EXAMPLE, SHOWN] = /```python\n(.*?)```\s+```text\n(.*?)\n```/s.exec(read(ROOT, 'docs/rules.md'));
+const [, EXAMPLE, SHOWN] = /```python\n(.*?)```\s+```text\n(.*?)\n```/s.exec(read(ROOT, 'docs/reference/rules.md'));
 
 /** Python's logic, used as it may be. */
 const HELPERS = `from erdo import Agent, state
@@ -92,5 +92,5 @@ describe.each(['erdo', 'erdo-latest'])('with the SDK in %s', { timeout: 120_000 
 
 test('the manual gives the number found', () => {
   const found = BUGS.filter((bug) => bug.found).length;
-  expect(read(ROOT, 'docs/checker.md')).toContain(`${found} of ${BUGS.length} bugs`);
+  expect(read(ROOT, 'docs/reference/checker.md')).toContain(`${found} of ${BUGS.length} bugs`);
 });

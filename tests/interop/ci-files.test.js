@@ -32,7 +32,7 @@ test.for([
 
 test('the scheduled refresh in the manual passes actionlint', async ({ skip }) => {
   need('actionlint', skip);
-  const [, workflow] = /```yaml\n(name: Drift.*?)```/s.exec(readFileSync(join(ROOT, 'docs/ci.md'), 'utf8'));
+  const [, workflow] = /```yaml\n(name: Drift.*?)```/s.exec(readFileSync(join(ROOT, 'docs/reference/ci.md'), 'utf8'));
   const { status, stdout } = await start('actionlint', ['-'], { input: workflow, env: { PATH } }).done;
   expect(status, stdout).toBe(0);
 });

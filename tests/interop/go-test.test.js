@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { erdo, folder, ROOT } from '../support/cli.js';
 import { API, countingOrigin, recorded } from '../testing/support.js';
 
-const [, HELPER] = /```go\n(.*?)```/s.exec(readFileSync(join(ROOT, 'docs/runners.md'), 'utf8'));
+const [, HELPER] = /```go\n(.*?)```/s.exec(readFileSync(join(ROOT, 'docs/reference/runners.md'), 'utf8'));
 const TESTS = `package billing
 
 import ("io"; "os"; "testing")

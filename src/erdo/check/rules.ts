@@ -33,7 +33,7 @@ import { unreachableStep } from './rules/unreachable-step.js';
 import { valueOnSomePaths } from './rules/value-on-some-paths.js';
 import { wrongIteration } from './rules/wrong-iteration.js';
 
-/** Every rule. To add one, write its file, list it here and give it an example in docs/rules.md. */
+/** Every rule. To add one, write its file, list it here and give it an example in docs/reference/rules.md. */
 export const RULES: readonly Rule[] = [
   templateSyntax,
   templateFailure,

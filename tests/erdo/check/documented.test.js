@@ -6,7 +6,7 @@ import { RULES } from '../../../src/erdo/check/rules.js';
 import { parseManifests } from '../../../src/erdo/manifest/document.js';
 import { ROOT } from '../../support/cli.js';
 
-const sections = readFileSync(join(ROOT, 'docs/rules.md'), 'utf8')
+const sections = readFileSync(join(ROOT, 'docs/reference/rules.md'), 'utf8')
   .split('\n## ')
   .slice(1)
   .map((section) => [section.split('\n')[0], ...section.split(/```\w*\n/).filter((_, index) => index % 2)]);

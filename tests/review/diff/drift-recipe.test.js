@@ -1,4 +1,4 @@
-// Runs the scheduled refresh of docs/ci.md, as it is written there.
+// Runs the scheduled refresh of docs/reference/ci.md, as it is written there.
 import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -9,7 +9,9 @@ import { BIN, erdo, folder, ROOT, start } from '../../support/cli.js';
 import { startOrigin } from '../../support/origin.js';
 import { commitAll, git } from '../recordings.js';
 
-const [, WORKFLOW] = /## Catching drift.*?```yaml\n(.*?)```/s.exec(readFileSync(join(ROOT, 'docs/ci.md'), 'utf8'));
+const [, WORKFLOW] = /## Catching drift.*?```yaml\n(.*?)```/s.exec(
+  readFileSync(join(ROOT, 'docs/reference/ci.md'), 'utf8'),
+);
 const STEPS = parse(WORKFLOW).jobs.drift.steps.filter(({ run }) => run?.includes('erdo-proxy'));
 const AGENT = [process.execPath, join(ROOT, 'tests/fixtures/review/agent.js'), 'refund', 'delivery'];
 
