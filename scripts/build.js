@@ -13,9 +13,6 @@ const entryPoints = { index: 'src/index.ts' };
 for (const runner of ['vitest', 'jest', 'node-test']) entryPoints[runner] = `src/testing/${runner}.ts`;
 for (const file of sources.filter((name) => name.endsWith('.entry.ts')))
   entryPoints[basename(file, '.entry.ts')] = file;
-const commands = readdirSync('src/cli/commands')
-  .filter((file) => file.endsWith('.ts'))
-  .map((file) => basename(file, '.ts'));
 
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 const common = { bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' };
@@ -37,7 +34,7 @@ const command = {
   format: 'cjs',
   supported: { 'dynamic-import': false },
   external: Object.keys(dependencies).filter((name) => name !== 'commander'),
-  define: { COMMAND_NAMES: JSON.stringify(commands), 'import.meta': 'importMeta' },
+  define: { 'import.meta': 'importMeta' },
   banner: {
     js: `/*! Includes commander.\n\n${readFileSync('node_modules/commander/LICENSE', 'utf8')}*/
 'use strict';

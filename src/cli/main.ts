@@ -2,11 +2,9 @@ import { readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import { codeOf, InputError } from '../base/error.js';
 import { printable } from '../base/text.js';
+import { ABOUT, COMMANDS } from './help.js';
 import { withExamples } from './options.js';
 import { printAside } from './output.js';
-
-/** The files in commands/, filled in by the build. Each exports `register`. */
-declare const COMMAND_NAMES: string[];
 
 const ALIASES: Record<string, string> = { test: 'check' };
 
@@ -17,9 +15,9 @@ function withCommand(args: string[]): string[] {
 }
 
 /** Only the command that was asked for is loaded; help and a mistyped name need them all. */
-function commandsFor([first = '']: string[]): string[] {
-  const name = ALIASES[first] ?? first;
-  return COMMAND_NAMES.includes(name) ? [name] : COMMAND_NAMES;
+function commandsFor([first = '']: string[]): typeof COMMANDS {
+  const asked = COMMANDS.find(({ name }) => name === (ALIASES[first] ?? first));
+  return asked ? [asked] : COMMANDS;
 }
 
 async function main(args: string[]): Promise<void> {
@@ -27,16 +25,26 @@ async function main(args: string[]): Promise<void> {
     version: string;
   };
   const program = new Command('erdo-proxy')
-    .description("Records an agent's HTTP traffic into sanitised cassettes and replays it.")
+    .description(ABOUT)
+    .configureHelp({ subcommandTerm: (command) => command.name() })
+    .commandsGroup('Help:')
+    .helpCommand('help [command]', "show a command's flags, with examples")
     .version(version)
     .enablePositionalOptions()
     .showHelpAfterError('Add --help to see the usage.')
     .configureOutput({ writeErr: printAside })
     .exitOverride();
-  withExamples(program, 'erdo-proxy run -- python agent.py', 'erdo-proxy --offline --port 9000', 'erdo-proxy diff');
-  for (const name of commandsFor(args)) {
+  withExamples(
+    program,
+    'erdo-proxy run -- python agent.py            # record, and from then on replay',
+    'erdo-proxy run --offline -- python agent.py  # only replay',
+    'erdo-proxy run --refresh -- python agent.py  # record again',
+    'erdo-proxy diff                              # see what changed',
+  );
+  for (const { name, summary, heading } of commandsFor(args)) {
     const { register }: { register(program: Command): void } = await import(`./commands/${name}.ts`);
     register(program);
+    program.commands.at(-1)?.summary(summary).helpGroup(heading);
   }
   await program.parseAsync(args, { from: 'user' });
 }

@@ -1,9 +1,20 @@
 import { type Command, Option } from 'commander';
 import { loadSettings, parseSetting } from '../app/settings/load.js';
 import { DEFAULTS, keyOf, SETTING_NAMES, SETTINGS, type SettingName, type Settings } from '../app/settings/table.js';
+import { SETTING_GROUPS } from './help.js';
 import { say } from './output.js';
 
 const LISTENER_ONLY: readonly SettingName[] = ['host', 'port', 'allow'];
+
+/** Up to this many flags are easier to read as one list. */
+const MAX_UNGROUPED = 10;
+
+/** The help of the switches that also have a `--no-` flag. */
+const OPPOSITES: Partial<Record<SettingName, string>> = {
+  offline: 'allow the real servers even though CI is set',
+  presets: 'treat known clients like any other',
+  findAgents: 'use only the definitions that are named',
+};
 
 /** The settings of every command that starts a private proxy. */
 export const PROXY_SETTINGS = SETTING_NAMES.filter((name) => !LISTENER_ONLY.includes(name));
@@ -19,15 +30,22 @@ function optionFor(name: SettingName): Option {
   });
 }
 
+function addSetting(command: Command, name: SettingName, heading: string): void {
+  command.addOption(optionFor(name).helpGroup(heading));
+  const opposite = OPPOSITES[name];
+  if (opposite) command.addOption(new Option(`--no-${keyOf(name)}`, opposite).helpGroup(heading));
+}
+
 /** Gives a command these settings' flags, and `--config`. */
 export function withSettings(command: Command, names: readonly SettingName[]): Command {
-  for (const name of names) {
-    command.addOption(optionFor(name));
-    if (name === 'offline') command.option('--no-offline', 'allow upstream even though CI is set');
-    if (name === 'presets') command.option('--no-presets', 'treat known clients like any other');
-    if (name === 'findAgents') command.option('--no-find-agents', 'use only the definitions that are named');
+  const groups = names.length > MAX_UNGROUPED ? Object.entries(SETTING_GROUPS) : [];
+  const grouped = groups.flatMap(([, members]) => members);
+  for (const name of names) if (!grouped.includes(name)) addSetting(command, name, 'Options:');
+  command.option('--config <file>', 'settings file (default: the nearest erdo-proxy.yaml in this repository)');
+  for (const [heading, members] of groups) {
+    for (const name of members) if (names.includes(name)) addSetting(command, name, heading);
   }
-  return command.option('--config <file>', 'settings file (default: the nearest erdo-proxy.yaml in this repository)');
+  return command;
 }
 
 /** `--format`, whose first choice is the default. */

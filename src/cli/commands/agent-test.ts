@@ -80,7 +80,10 @@ async function agentTest(paths: string[], options: Options, command: Command): P
 export function register(program: Command): void {
   const command = program
     .command('agent-test')
-    .description('run agent_test_* functions in parallel, each on its own cassette')
+    .description(
+      'Runs the Python, JavaScript and TypeScript functions named agent_test_*, several at once. Each has a ' +
+        'cassette of its own.',
+    )
     .argument('[paths...]', 'folders, files or FILE::TEST (default: this folder)')
     .option('-j, --jobs <n>', 'how many tests run at once', parseJobs, availableParallelism())
     .option('-k, --filter <pattern>', 'only tests whose FILE::TEST matches this regular expression', parsePattern)

@@ -80,7 +80,10 @@ async function chaos(argv: string[], options: Options, command: Command): Promis
 export function register(program: Command): void {
   const command = program
     .command('chaos')
-    .description('replay a command offline once per recorded call and fault, and show how it coped')
+    .description(
+      'Replays a command offline many times, each time making one recorded call fail in one way, and shows how ' +
+        'the command coped.',
+    )
     .usage('[options] -- CMD...')
     .argument('<cmd...>', 'the command and its arguments')
     .passThroughOptions()

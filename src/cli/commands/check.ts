@@ -50,7 +50,6 @@ export function register(program: Command): void {
   const command = program
     .command('check')
     .alias('test')
-    .summary('check every path and template of Erdo agents, with no LLM call')
     .description(
       'Checks every path and template of Erdo agents, with no network and no LLM call.\n' +
         'A Python file is run, to export its agents; a JSON or YAML manifest is only read.',

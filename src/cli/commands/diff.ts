@@ -22,7 +22,10 @@ function wantsColour({ NO_COLOR, TERM, GIT_PAGER_IN_USE } = process.env): boolea
 export function register(program: Command): void {
   const command = program
     .command('diff')
-    .description('show what changed in the cassettes, or between two reports')
+    .description(
+      'Shows what changed in the cassettes since a git revision: prompts, tool calls, answers and tokens. It ' +
+        'also compares two cassettes, or the reports of two runs.',
+    )
     .usage('[options] [REV | OLD NEW]')
     .argument(
       '[sides...]',

@@ -22,7 +22,10 @@ async function doctor(runtimes: Runtime[], flags: { url?: string; format: string
 export function register(program: Command): void {
   const command = program
     .command('doctor')
-    .description("test the CA, this shell's variables and each runtime, and say what to fix")
+    .description(
+      'Checks that each installed language sends its requests through the proxy and trusts its certificate ' +
+        'authority (CA), and says what to fix.',
+    )
     .addArgument(new Argument('[runtime...]', 'test only these').choices(ALL))
     .option('--url <url>', 'check this shell against the proxy there')
     .addOption(formatOption('text', 'json'))

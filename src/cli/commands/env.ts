@@ -21,7 +21,10 @@ async function printEnvironment(
 export function register(program: Command): void {
   const command = program
     .command('env')
-    .description('print the variables that point a shell at a running proxy')
+    .description(
+      "Prints the variables that send a shell's programs through a running proxy and make them trust its " +
+        'certificates.',
+    )
     .addOption(new Option('--shell <shell>', 'syntax to print').choices(SHELLS).default('sh'))
     .addOption(new Option('--format <shell>', 'the same as --shell').choices(SHELLS))
     .addOption(

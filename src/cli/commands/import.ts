@@ -100,7 +100,10 @@ async function importAll(paths: string[], { force = false, replace = [], format 
 export function register(program: Command): void {
   const command = program
     .command('import')
-    .description('convert vcrpy, VCR, go-vcr, cassetter and HAR recordings into sanitised cassettes')
+    .description(
+      'Converts recordings from vcrpy, VCR, go-vcr, cassetter and HAR files into cassettes, and removes their ' +
+        'secrets. The originals are not changed.',
+    )
     .argument('<path...>', 'recordings, or folders to look for them in')
     .option('--force', 'replace cassettes that exist')
     .option('--replace <old=new>', 'put a value in place of a placeholder in URLs (repeatable)', addReplacement)

@@ -84,7 +84,10 @@ async function action(argv: string[], options: Options, command: Command): Promi
 export function register(program: Command): void {
   const command = program
     .command('learn')
-    .description('replay a command offline a few times, and write rules for what varies to erdo-proxy.yaml')
+    .description(
+      'Replays a command offline a few times to find the values that change on every run, such as clocks and ' +
+        'random ids. It writes rules to erdo-proxy.yaml that leave them out of matching.',
+    )
     .usage('[options] -- CMD...')
     .argument('<cmd...>', 'the command and its arguments, unchanged since it was recorded')
     .passThroughOptions()

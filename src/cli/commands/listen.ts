@@ -50,7 +50,10 @@ async function listen({ format }: { format: string }, command: Command): Promise
 export function register(program: Command): void {
   const command = program
     .command('listen')
-    .description('listen on 127.0.0.1:8080 until stopped; this is what runs when no command is named')
+    .description(
+      'Keeps a proxy running, on 127.0.0.1:8080 by default, until you stop it. "erdo-proxy env" points a shell ' +
+        'at it. This is what runs when no command is named.',
+    )
     .addOption(formatOption('text', 'json'))
     .action(listen);
   withSettings(command, SETTING_NAMES);

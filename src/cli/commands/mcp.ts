@@ -12,7 +12,10 @@ async function mcp(argv: string[], options: { name?: string }): Promise<void> {
 export function register(program: Command): void {
   const command = program
     .command('mcp')
-    .description('stand for a stdio MCP server, so that a run records it and a replay does not start it')
+    .description(
+      'Goes in front of the command of an MCP server that uses stdio. Under "erdo-proxy run" the server is ' +
+        'recorded, and a replay does not start it. At other times it is simply started.',
+    )
     .usage('[options] -- SERVER...')
     .argument('<server...>', "the server's command and its arguments")
     .passThroughOptions()

@@ -14,7 +14,7 @@ async function merge(base: string, ours: string, theirs: string, path?: string):
 export function register(program: Command): void {
   const command = program
     .command('merge')
-    .description("merge two branches' versions of a cassette, as a git merge driver")
+    .description("Merges two branches' versions of a cassette. Git calls it once it is set up as a merge driver.")
     .argument('<base>', 'the version that both began from')
     .argument('<ours>', 'one version, which the result replaces')
     .argument('<theirs>', 'the other version')

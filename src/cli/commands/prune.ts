@@ -9,7 +9,9 @@ import { print, printJson } from '../output.js';
 export function register(program: Command): void {
   const command = program
     .command('prune')
-    .description('remove the recordings that passing runs did not use')
+    .description(
+      'Removes the recordings that passing runs did not use. It reads the files that those runs wrote with --report.',
+    )
     .argument('<reports...>', 'the --report files of every test, or of every shard')
     .option('--dry-run', 'say what would be removed, and change nothing')
     .option('--whole-suite', 'the reports cover every test: also remove cassettes that none of them names')

@@ -9,7 +9,7 @@ import { print, printAside } from '../output.js';
 export function register(program: Command): void {
   const command = program
     .command('render')
-    .description("render one template as Erdo's engine would")
+    .description("Fills in one template as Erdo's engine would.")
     .argument('[template]', 'the template; quote it for the shell')
     .option('--data <file>', 'the state, as JSON or YAML (default: empty)')
     .option('--file <file>', 'read the template from a file')

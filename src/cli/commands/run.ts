@@ -45,7 +45,10 @@ async function run(argv: string[], options: { format: string; perTest?: boolean 
 export function register(program: Command): void {
   const command = program
     .command('run')
-    .description('run a command behind a private proxy, with its environment set')
+    .description(
+      'Runs a command behind a private proxy. A request that is in the cassette gets its recorded reply. Any ' +
+        'other is sent on and recorded, or with --offline it fails, which is called a miss.',
+    )
     .usage('[options] -- CMD...')
     .argument('<cmd...>', 'the command and its arguments')
     .passThroughOptions()

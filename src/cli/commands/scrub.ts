@@ -37,7 +37,7 @@ async function scrubAll(paths: string[], { format, dryRun = false }: Options, co
 export function register(program: Command): void {
   const command = program
     .command('scrub')
-    .description("apply today's redaction rules to existing cassettes")
+    .description('Removes secrets from existing cassettes, by the rules that are in force now.')
     .argument('[path...]', 'cassettes or folders (default: the cassette folder)')
     .option('--dry-run', 'say what would change, and write nothing')
     .addOption(formatOption('text', 'json'))

@@ -9,7 +9,7 @@ import { print, printJson } from '../output.js';
 export function register(program: Command): void {
   const command = program
     .command('stats')
-    .description('count calls, tokens and cost for each cassette and model')
+    .description('Counts the calls, tokens and cost of each cassette and model.')
     .argument('[paths...]', 'cassettes, or folders of them (default: the cassette folder)')
     .addOption(formatOption('text', 'markdown', 'json'));
   withExamples(

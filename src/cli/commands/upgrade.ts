@@ -22,7 +22,7 @@ async function upgradeAll(paths: string[], _options: unknown, command: Command):
 export function register(program: Command): void {
   const command = program
     .command('upgrade')
-    .description('rewrite cassettes of an older format in the newest, without recording anything')
+    .description('Rewrites cassettes of an older format in the newest one, without recording anything.')
     .argument('[path...]', 'cassettes or folders (default: the cassette folder)')
     .action(upgradeAll);
   withExamples(withSettings(command, ['dir']), 'erdo-proxy upgrade');

@@ -26,7 +26,9 @@ async function verifyAll(paths: string[], { format }: { format: string }, comman
 export function register(program: Command): void {
   const command = program
     .command('verify')
-    .description('fail on a secret, a schema error, merge markers, a broken link or a missing side file in cassettes')
+    .description(
+      'Checks cassettes, and fails on a secret, a schema error, merge markers, a broken link or a missing side file.',
+    )
     .argument('[path...]', 'cassettes or folders (default: the cassette folder)')
     .addOption(formatOption('text', 'json'))
     .action(verifyAll);

@@ -11,7 +11,7 @@ import { print, printAside } from '../output.js';
 export function register(program: Command): void {
   const command = program
     .command('view')
-    .description('write an HTML page that shows the recorded conversations')
+    .description('Writes an HTML page that shows each recorded conversation as a timeline.')
     .argument('[paths...]', 'cassettes, or folders of them (default: the cassette folder)')
     .requiredOption('--out <file>', 'the page to write, or - for stdout');
   withExamples(withSettings(command, ['dir', 'envFile']), 'erdo-proxy view --out cassettes.html').action(

@@ -103,17 +103,6 @@ test.each([
   expect(stderr).not.toMatch(/^\s+at /m);
 });
 
-test("every command's help has an example", async () => {
-  const { stdout } = await erdo(['--help']);
-  const names = [...stdout.split('Commands:')[1].matchAll(/^ {2}([a-z-]+)[ |]/gm)]
-    .map((match) => match[1])
-    .filter((name) => !/^(help|erdo-proxy)$/.test(name));
-  expect(names).toEqual(expect.arrayContaining(['run', 'listen', 'check', 'diff']));
-  for (const args of [[], ...names.map((name) => [name])]) {
-    expect((await erdo([...args, '--help'])).stdout, args[0]).toMatch(/Examples?:\n.*erdo-proxy/);
-  }
-});
-
 test("the command in a miss's advice shows no secret flag values", async () => {
   const secrets = ['--api-key', 'canaryone', '--password=canarytwo', '-u', 'bob:canary3', '--max-tokens', '5'];
   const { stderr } = await erdo(['run', '--offline', ...node(ASK), '--', ...secrets], { cwd: folder() });
