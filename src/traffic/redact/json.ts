@@ -8,7 +8,7 @@ import { rewriteBase64 } from './encodings.js';
 import { keepingJwtForm } from './jwt.js';
 import { hasCredentialLabel } from './labelled.js';
 import { couldBeSecret, isOpaque } from './looks.js';
-import { fieldRole, isTokenEntry, isWholeSecret, memberName, memberRole, settledRole } from './names.js';
+import { fieldRole, holdsHeaders, isTokenEntry, isWholeSecret, memberName, memberRole, settledRole } from './names.js';
 import { concealCredential, concealGuess, redactCookies } from './places.js';
 import type { Scanner } from './scanner.js';
 import { rewriteJoined } from './spans.js';
@@ -184,8 +184,10 @@ export class JsonRedactor {
       const key = String(member);
       renamed ||= this.scanner.find(key).length > 0;
       if (value instanceof Map) return this.visit(value, key, zoneInside(zone, key, value, holder));
+      const name = memberName(holder, key, parent);
+      const isListed = this.scanner.rules.isHeader(name) && holdsHeaders(parent);
       return this.member(
-        { name: memberName(holder, key, parent), role: memberRole(holder, key, parent), zone, holder },
+        { name, role: isListed ? 'credential' : memberRole(holder, key, parent), zone, holder },
         value,
       );
     });

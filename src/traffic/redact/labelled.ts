@@ -89,8 +89,8 @@ function listedIn(rules: CustomRules): RegExp | undefined {
   return listedNames.get(rules);
 }
 
-/** Members whose meaning comes from a neighbour. */
-const NAMED_VALUE = /"(?:value|grant_type|logprob)\\*"/;
+/** Members whose meaning comes from a neighbour or a parent. */
+const NAMED_VALUE = /"(?:value|grant_type|logprob|\w*[Hh]eaders)\\*"/;
 
 /** Whether JSON text may have a member whose name marks a credential. */
 export function hasCredentialLabel(text: string): boolean {

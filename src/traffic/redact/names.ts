@@ -132,6 +132,18 @@ export function memberName(object: JsonObject, name: string, parent: string): st
   return typeof label === 'string' ? label : parent;
 }
 
+/** As in `headers`, `extra_headers` and `httpHeaders`: what the receiver is to send to a third party. */
+export const holdsHeaders = (name: string): boolean => /headers$/i.test(name);
+
+const AS_FIELD_ROLE: Record<ReturnType<typeof headerRole>, Role> = {
+  credential: 'credential',
+  likely: 'maybe',
+  maybe: 'maybe',
+  account: 'plain',
+  issued: 'plain',
+  plain: 'plain',
+};
+
 /** What a member's name means, given its neighbours and the name of the object that holds it. */
 export function memberRole(object: JsonObject, name: string, parent: string): Role {
   if (
@@ -146,7 +158,10 @@ export function memberRole(object: JsonObject, name: string, parent: string): Ro
   if (name === 'authorization' && (parent === 'mcp' || object.get('type') === 'mcp')) return 'credential';
   // A package's name, such as `@inquirer/password`.
   if (name.startsWith('@') && name.includes('/')) return 'plain';
-  return fieldRole(memberName(object, name, parent));
+  const label = memberName(object, name, parent);
+  const role = fieldRole(label);
+  // In a list of `{key, value}`, the key is a header's name.
+  return role === 'plain' && label !== 'key' && holdsHeaders(parent) ? AS_FIELD_ROLE[headerRole(label)] : role;
 }
 
 export const isSecretVariable = remembered((words) => {

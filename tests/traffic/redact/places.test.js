@@ -147,3 +147,36 @@ test('e-mail addresses and phone numbers go only when asked', () => {
     `${HIDDEN}, ${HIDDEN}, ${HIDDEN}; order 4155550132 on 2031-02-03, v1.2.3`,
   );
 });
+
+const KEY = noise(24);
+const HEADERS_AS_DATA = [
+  ['a key', { headers: { 'X-Key': KEY, Accept: 'text/plain' } }],
+  ['a credential', { tools: [{ extra_headers: { 'X-Auth': KEY } }] }],
+  ['a list of values', { httpHeaders: { 'X-Functions-Key': [KEY] } }],
+  ['a list of names and values', { headers: [{ key: 'X-Amz-Meta-B2c4-Key', value: KEY }] }],
+  ['the arguments of an MCP call', { jsonrpc: '2.0', params: { arguments: { headers: { 'X-Key': KEY } } } }],
+  ["a model's tool call", { messages: [{ arguments: JSON.stringify({ headers: { 'X-Key': KEY } }) }] }],
+];
+
+test.each(HEADERS_AS_DATA)('headers that a body or a message holds are judged as headers: %s', (_, body) => {
+  const text = JSON.stringify(body);
+  const clean = text.replace(KEY, HIDDEN);
+  expect(textOf(sent({ body }))).toBe(clean);
+  expect(textOf(received({ body }))).toBe(clean);
+  for (const from of ['client', 'server']) {
+    expect(redactor().messages(sent({}), [{ from, text }])).toEqual([{ from, text: clean }]);
+  }
+});
+
+test("the user's headers go from a body's headers too", () => {
+  const stored = sent({ body: { headers: { 'X-Acme': 'a1' }, 'X-Acme': 'b2' } }, redactor({}, { headers: ['x-acme'] }));
+  expect(jsonOf(stored)).toEqual({ headers: { 'X-Acme': HIDDEN }, 'X-Acme': 'b2' });
+});
+
+test('harmless headers in a body survive, as does a key that is no header', () => {
+  const body = {
+    headers: { 'Idempotency-Key': KEY, 'X-Request-Id': KEY, 'X-Sort-Key': KEY, 'X-Key': 'name' },
+    'X-Key': KEY,
+  };
+  expect(jsonOf(sent({ body }))).toEqual(body);
+});
