@@ -46,11 +46,14 @@ function certificatesNamedBy(names: string[], base: Variables): string[] {
 }
 
 function trustFiles({ caFile, stateDir, base }: ClientOptions) {
-  const derive = (name: string, certificates: string[], encode: (readable: string[]) => string | Buffer) =>
-    derivedFile(stateDir, name, certificates.join(), () => encode(certificates.filter(isReadable)));
+  const system = new Set(systemRoots());
+  // Reading a certificate is slow, and with a damaged system bundle no client would work without the proxy either.
+  const isSound = (certificate: string) => system.has(certificate) || isReadable(certificate);
+  const derive = (name: string, certificates: string[], encode: (sound: string[]) => string | Buffer) =>
+    derivedFile(stateDir, name, certificates.join(), () => encode(certificates.filter(isSound)));
   const asPem = (certificates: string[]) => `${certificates.join('\n')}\n`;
   const ours = certificatesIn(readText(caFile));
-  const all = unique([...ours, ...systemRoots(), ...certificatesNamedBy(BUNDLE_VARIABLES, base)]);
+  const all = unique([...ours, ...system, ...certificatesNamedBy(BUNDLE_VARIABLES, base)]);
   // Node adds this file to its roots and parses it at every start, so it stays small.
   const extra = unique([...ours, ...certificatesNamedBy(['NODE_EXTRA_CA_CERTS'], base)]);
   return {

@@ -17,6 +17,8 @@ export const BUNDLE_VARIABLES = [
   'GRPC_DEFAULT_SSL_ROOTS_FILE_PATH',
   'NIX_SSL_CERT_FILE',
   'DENO_CERT',
+  // Tells the Python hook which file is ours, whatever a test does with the others.
+  'ERDO_CA_BUNDLE',
 ];
 
 /** Debian, Red Hat, SUSE, then Alpine and macOS. */

@@ -76,6 +76,12 @@ def _patch_certifi(certifi: Any) -> None:
     certifi.where = lambda: (_proxy_url() and os.environ.get("SSL_CERT_FILE")) or original()
 
 
+def _patch_ssl(ssl: Any) -> None:
+    import erdo_proxy_roots
+
+    erdo_proxy_roots.patch(ssl)
+
+
 def _patch_urllib3(urllib3: Any) -> None:
     """Behind a proxy urllib3 turns Nagle's algorithm on, so each body waits 40 ms for the ACK of its headers."""
     usual = urllib3.connection.HTTPConnection.default_socket_options
@@ -88,6 +94,7 @@ _PATCHES: dict[str, Callable[[Any], None]] = {
     "httpx": _patch_httpx,
     "httpx2": _patch_httpx,
     "os": erdo_proxy_children.patch_os,
+    "ssl": _patch_ssl,
     "subprocess": erdo_proxy_children.patch_subprocess,
     "urllib3": _patch_urllib3,
     "uvloop": erdo_proxy_children.patch_uvloop,
