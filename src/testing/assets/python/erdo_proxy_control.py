@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from contextlib import closing
 from socket import SOCK_STREAM, getaddrinfo, socket
 from typing import Any
 from urllib.parse import urlsplit
@@ -19,24 +20,62 @@ class ProxyError(Exception):
     """The proxy is not there, or refused what it was asked."""
 
 
-def ask(proxy_url: str, method: str, path: str, body: dict[str, Any] | None = None) -> Any:
-    """On a bare socket, so that neither the proxy variables nor a test's HTTP stubs get in the way."""
-    url = urlsplit(proxy_url)
-    host = url.netloc.rpartition("@")[2]
-    data = b"" if body is None else json.dumps(body).encode()
-    head = f"{method} /_erdo/{path} HTTP/1.0\r\nhost: {host}\r\ncontent-type: application/json\r\n"
-    try:
-        family, kind, _, _, address = getaddrinfo(url.hostname, url.port or 80, type=SOCK_STREAM)[0]
-        with socket(family, kind) as connection:
-            _connect(connection, address)
-            connection.sendall(f"{head}content-length: {len(data)}\r\n\r\n".encode() + data)
+class Connection:
+    """A bare socket, so that neither the proxy variables nor a test's HTTP stubs get in the way."""
+
+    def __init__(self, proxy_url: str) -> None:
+        self._url = urlsplit(proxy_url)
+        self._host = self._url.netloc.rpartition("@")[2]
+        self._socket: socket | None = None
+        self._pid = os.getpid()
+
+    def ask(self, method: str, path: str, body: dict[str, Any] | None = None) -> Any:
+        data = b"" if body is None else json.dumps(body).encode()
+        head = f"{method} /_erdo/{path} HTTP/1.1\r\nhost: {self._host}\r\ncontent-type: application/json\r\n"
+        try:
+            answer = json.loads(self._exchange(f"{head}content-length: {len(data)}\r\n\r\n".encode() + data))
+        except (OSError, ValueError) as error:
+            raise ProxyError(f"erdo-proxy does not answer at {self._host}: {error}") from None
+        if "error" in answer:
+            raise ProxyError(f"erdo-proxy: {answer['error']['message']}")
+        return answer
+
+    def close(self) -> None:
+        if self._socket:
+            self._socket.close()
+        self._socket = None
+
+    def _open(self) -> socket:
+        # A forked child must not read its parent's replies.
+        if self._socket and self._pid == os.getpid():
+            return self._socket
+        self.close()
+        family, kind, _, _, address = getaddrinfo(self._url.hostname, self._url.port or 80, type=SOCK_STREAM)[0]
+        self._socket, self._pid = socket(family, kind), os.getpid()
+        _connect(self._socket, address)
+        return self._socket
+
+    def _exchange(self, request: bytes) -> bytes:
+        stays_open = False
+        try:
+            connection = self._open()
+            connection.sendall(request)
             with connection.makefile("rb") as reply:
-                answer = json.loads(reply.read().partition(b"\r\n\r\n")[2])
-    except (OSError, ValueError) as error:
-        raise ProxyError(f"erdo-proxy does not answer at {host}: {error}") from None
-    if "error" in answer:
-        raise ProxyError(f"erdo-proxy: {answer['error']['message']}")
-    return answer
+                lines = iter(lambda: reply.readline().strip().lower(), b"")
+                headers = dict(line.partition(b": ")[::2] for line in lines)
+                content = reply.read(int(headers.get(b"content-length", 0)))
+            stays_open = headers.get(b"connection") == b"keep-alive"
+            return content
+        finally:
+            # Also after a timeout's signal, which would leave this reply to be read as the next one's.
+            if not stays_open:
+                self.close()
+
+
+def ask(proxy_url: str, method: str, path: str, body: dict[str, Any] | None = None) -> Any:
+    """One request on a connection of its own, which any thread may make."""
+    with closing(Connection(proxy_url)) as connection:
+        return connection.ask(method, path, body)
 
 
 def switch_url(new_url: str) -> None:

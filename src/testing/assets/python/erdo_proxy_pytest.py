@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import pytest
-from erdo_proxy_control import CURRENT_RUN, ProxyError, ask, switch_url, wire_options
+from erdo_proxy_control import CURRENT_RUN, Connection, ProxyError, switch_url, wire_options
 from erdo_proxy_vcr import FormerFiles, add_flag, stand_in
 
 Wrapper = Generator[None, Any, None]
@@ -60,8 +60,9 @@ class PerTest:
 
     def __init__(self, plan: dict[str, Any]) -> None:
         self.plan = plan
+        self.proxy = Connection(os.environ["ERDO_PROXY_URL"])
         # Done on import, before any conftest can make a client: xdist's workers inherit the same credentials.
-        self.url: str = ask(os.environ["ERDO_PROXY_URL"], "POST", "runs", {**SHARED})["proxyUrl"]
+        self.url: str = self.proxy.ask("POST", "runs", {**SHARED})["proxyUrl"]
         switch_url(self.url)
         self.credentials = urlsplit(self.url).password
         self.whole = True
@@ -89,13 +90,13 @@ class PerTest:
         commands = {kind: f"{self.plan[kind]} {child}" for kind in ("record", "refresh")}
         test = {"file": file, "name": name, **({"formerly": formerly} if formerly else {})}
         request = {**options, "test": test, "commands": commands}
-        run: str = ask(self.url, "POST", "runs", {**request, "credentials": self.credentials})["run"]
+        run: str = self.proxy.ask("POST", "runs", {**request, "credentials": self.credentials})["run"]
         return run
 
     def end(self, run: str, passed: bool, excused: bool = False) -> None:
         if not passed:
             self.note(f"unfinished {run}")
-        self.problems += _problems(ask(self.url, "DELETE", f"runs/{run}?passed={json.dumps(passed or excused)}"))
+        self.problems += _problems(self.proxy.ask("DELETE", f"runs/{run}?passed={json.dumps(passed or excused)}"))
 
     def end_test(self, passed: bool, excused: bool = False) -> None:
         run, self.run = self.run, None
@@ -153,7 +154,7 @@ class PerTest:
         if report.when == "teardown":
             self.end_test(self.passed, self.plan["excusesSkips"] and not self.failed)
         elif self.run and (report.when == "call" or not report.passed):
-            self.problems += _problems(ask(self.url, "GET", f"runs/{self.run}"))
+            self.problems += _problems(self.proxy.ask("GET", f"runs/{self.run}"))
         else:
             return
         fresh = [text for text in dict.fromkeys(self.problems) if text not in self.shown]
@@ -185,6 +186,7 @@ class PerTest:
         if self.whole and not _leaves_tests_out(config):
             self.note("whole")
         self.end(self.credentials or "", self.status == 0)
+        self.proxy.close()
 
 
 # A pytest that a test starts belongs to that test.
