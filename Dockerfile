@@ -5,7 +5,7 @@ COPY package.json package-lock.json ./
 # Without --ignore-scripts, npm would run `prepare`, which builds, before the sources are here.
 RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY bin bin/
-COPY scripts/build.js scripts/
+COPY scripts/build.js scripts/bytecode.js scripts/
 COPY src src/
 RUN node scripts/build.js
 

@@ -7,25 +7,14 @@ const { Script } = require('node:vm');
 
 const filename = join(__dirname, '../dist/cli.cjs');
 
-function read() {
+/** Returns a function that saves the bytecode of all that has run by then. */
+exports.run = () => {
   const bytes = readFileSync(filename);
   const name = `cli-${process.version}-${process.arch}-${hash('sha256', bytes).slice(0, 16)}.cache`;
-  return { source: `(function (require, __filename) {${bytes}\n})`, cacheFile: join(filename, '..', name) };
-}
-
-exports.run = () => {
-  const { source, cacheFile } = read();
+  const cacheFile = join(filename, '..', name);
   const cachedData = existsSync(cacheFile) ? readFileSync(cacheFile) : undefined;
-  // The bundle requires only packages and built-ins, which resolve from here as they do from dist/.
-  new Script(source, { filename, cachedData }).runInThisContext()(require, filename);
-};
-
-exports.writeCache = () => {
-  const { setFlagsFromString } = require('node:v8');
-  const { source, cacheFile } = read();
-  // Every function is compiled now. The flag is put back first, as V8 rejects a cache saved under other flags.
-  setFlagsFromString('--no-lazy');
-  const script = new Script(source, { filename });
-  setFlagsFromString('--lazy');
-  writeFileSync(cacheFile, script.createCachedData());
+  // The file is one function, in ASCII. It requires only packages and built-ins, which resolve from here too.
+  const script = new Script(bytes.toString('latin1'), { filename, cachedData });
+  script.runInThisContext()(require, filename);
+  return () => writeFileSync(cacheFile, script.createCachedData());
 };

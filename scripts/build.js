@@ -4,7 +4,7 @@ import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:f
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
-import { writeCache } from '../bin/bundle.js';
+import { saveBytecode } from './bytecode.js';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
@@ -27,7 +27,7 @@ const library = {
 
 const forRequire = { entryPoints: ['src/index.cts'], outfile: 'dist/index.cjs', format: 'cjs' };
 
-// One CommonJS file, which V8 can cache whole. A module behind `import()` still runs only when it is asked for.
+// One function in one file, which bin/bundle.js runs. A module behind `import()` still runs only when it is asked for.
 const command = {
   entryPoints: ['src/cli/main.ts'],
   outfile: 'dist/cli.cjs',
@@ -37,10 +37,15 @@ const command = {
   define: { 'import.meta': 'importMeta' },
   banner: {
     js: `/*! Includes commander.\n\n${readFileSync('node_modules/commander/LICENSE', 'utf8')}*/
+(function (require, __filename) {
 'use strict';
 const urlOfFile = (file) => require('node:url').pathToFileURL(file).href;
 const importMeta = { url: urlOfFile(__filename), resolve: (name) => urlOfFile(require.resolve(name)) };`,
   },
+  footer: { js: '})' },
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
 };
 
 // The script of the page that `view` writes.
@@ -57,7 +62,7 @@ await Promise.all([library, forRequire, command, browser].map((options) => build
 // esbuild leaves tagged templates as written, and one character past ASCII makes the whole file slow to read.
 const escaped = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
 writeFileSync(command.outfile, readFileSync(command.outfile, 'utf8').replace(/[\u0080-\uffff]/g, escaped));
-writeCache();
 for (const folder of sources.filter((name) => basename(name) === 'assets')) {
   cpSync(folder, 'dist/assets', { recursive: true, filter: (file) => !file.includes('__pycache__') });
 }
+await saveBytecode();

@@ -1,4 +1,4 @@
-import { isIPv4, isIPv6 } from 'node:net';
+import { isIP, isIPv6 } from 'node:net';
 import { InputError } from '../base/error.js';
 import { fitsGlob } from '../base/glob.js';
 import { hostMatcher } from '../traffic/http/url.js';
@@ -73,7 +73,7 @@ function whyUnusable(text: string): string | undefined {
   if (!host) return `it names no host. For that path on every host, write "*${path}".`;
   if (!(name || isIPv6(host)) || /\s/.test(path) || Number(port) < 1 || Number(port) > 65_535)
     return 'write HOST, HOST:PORT or HOST/PATH, such as api.example.com/v1/traces.';
-  if ((isIPv4(host) || isIPv6(host)) && /^\/\d{1,3}$/.test(path))
+  if (/^\/\d{1,3}$/.test(path) && isIP(host))
     return 'a rule takes no address range. Use "*", as in 10.0.*, or add the port if this is a path.';
   if (lenientReading(path) === undefined) return 'no rule covers a path with "..". Write the path that it leads to.';
   return undefined;

@@ -73,33 +73,34 @@ export function spellingsOf(folder: string, form: string, inUrl = false): string
 export const isInUrl = (text: string, at: number): boolean =>
   /:(?:\\*\/){2}[^\s"'`<>]*$/.test(text.slice(Math.max(0, at - 500), at));
 
-const INSIDE_A_NAME = /[\p{L}\p{N}_.~/\\-]$/u;
+// Patterns with \p take milliseconds to make, so they stand in functions and are made on first use.
+const endsInsideAName = (text: string): boolean => /[\p{L}\p{N}_.~/\\-]$/u.test(text);
 /** These end as a name does, but a path may follow: an escape, a colour code, a flag, emphasis, dots, a scheme. */
 const BEFORE_A_PATH =
   /(?:\\[nrt]|\\u00[\da-f]{2}|%(?!2F|5C)[\dA-F]{2}|\[[\d;]*m|(?:^|\s)(?:-[A-Z]|_)|\.{3}|(?::|%3A)(?:\\*\/|%2F){2,3})$/i;
-const REST_OF_A_NAME = /^(?:[\p{L}\p{N}_~@-]|\.[\p{L}\p{N}_])/u;
+const goesOnWithAName = (text: string): boolean => /^(?:[\p{L}\p{N}_~@-]|\.[\p{L}\p{N}_])/u.test(text);
 /** Prose in these scripts puts no space around a path. */
-const UNSPACED = /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}\p{scx=Thai}]/u;
+const isUnspaced = (character: string): boolean =>
+  /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}\p{scx=Thai}]/u.test(character);
 
 /** Whether the text from `start` to `end`, which spells `folder`, is that folder and no part of another path. */
 export function standsAlone(text: string, start: number, end: number, folder: string, form: string): boolean {
   const [before, after] = [text.slice(Math.max(0, start - 24), start), text.slice(end, end + 3)];
   if (form === '-') return /[\\/]$/.test(before) && !/^[A-Za-z\d]/.test(after);
-  const isProse = (character = ''): boolean => UNSPACED.test(character) && !isCommonplace(folder);
-  if (REST_OF_A_NAME.test(after) && !(isProse(after[0]) && !isProse(folder.at(-1)))) return false;
+  const isProse = (character = ''): boolean => isUnspaced(character) && !isCommonplace(folder);
+  if (goesOnWithAName(after) && !(isProse(after[0]) && !isProse(folder.at(-1)))) return false;
   if (form === SLUG) return SLUG_PARENTS.test(before);
   // As in `</app>` and `${ROOT}/tmp`.
   if (isCommonplace(folder) && /[<})*]$/.test(before)) return false;
-  return !INSIDE_A_NAME.test(before) || BEFORE_A_PATH.test(before) || isProse(before.at(-1));
+  return !endsInsideAName(before) || BEFORE_A_PATH.test(before) || isProse(before.at(-1));
 }
 
 const NAME = String.raw`[\p{L}\p{N}_@~+-]*(?:\.[\p{L}\p{N}_@~+-]+)*`;
-const BELOW = new RegExp(String.raw`^(?:(?:\\*/|%2[Ff])${NAME})*`, 'u');
-const BELOW_ON_WINDOWS = new RegExp(String.raw`^(?:(?:\\*/|\\+|%5C)${NAME})*`, 'u');
 
 /** The rest of the path after a folder that ends at `end`, with plain slashes: `/src/main.py`. */
 export function pathBelow(text: string, end: number, form: string): string {
-  const pattern = WINDOWS_SEPARATORS.includes(form) ? BELOW_ON_WINDOWS : BELOW;
+  const separator = WINDOWS_SEPARATORS.includes(form) ? String.raw`\\*/|\\+|%5C` : String.raw`\\*/|%2[Ff]`;
+  const pattern = new RegExp(`^(?:(?:${separator})${NAME})*`, 'u');
   const [below = ''] = pattern.exec(text.slice(end, end + 300)) ?? [];
   return below.replace(/\\*\/|\\+|%2F|%5C/gi, '/').replace(/\/+$/, '');
 }
