@@ -41,6 +41,8 @@ export function proxyVariables(proxyUrl: string): Environment {
     no_proxy: '',
     // Otherwise git waits for a 407 before it sends the cassette's name.
     GIT_HTTP_PROXY_AUTHMETHOD: 'basic',
+    // Otherwise `npm test` asks the registry for a newer npm once a week, and that run misses.
+    npm_config_update_notifier: 'false',
   };
 }
 

@@ -18,6 +18,8 @@ const NO_REQUEST =
 const FAILED_FIRST =
   'No request arrived before the command failed, so start with its own error. An SDK that finds no credentials stops that early.';
 
+const KEYLESS = ' To replay without a key, add --offline.';
+
 async function run(argv: string[], options: { format: string; perTest?: boolean }, command: Command): Promise<void> {
   const settings = await settingsOf(command);
   const told = new Set<string>();
@@ -37,7 +39,9 @@ async function run(argv: string[], options: { format: string; perTest?: boolean 
   const whole = await runCommand(argv, session, main, perTest?.variables);
   const report = perTest?.amend(whole) ?? whole;
   if (perTest && report === whole) say(NO_PLUG_IN, 'notice');
-  if (requestCount(report) === 0) say(report.exitCode ? FAILED_FIRST : NO_REQUEST, 'notice');
+  if (requestCount(report) === 0) {
+    say(report.exitCode ? FAILED_FIRST + (settings.offline ? '' : KEYLESS) : NO_REQUEST, 'notice');
+  }
   for (const text of causeList(report.causes?.filter(({ message }) => !told.has(message)) ?? [])) say(text, 'problem');
   await conclude(report, settings, options.format);
 }

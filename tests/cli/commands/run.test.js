@@ -18,6 +18,21 @@ test('the child has our stdin and stdout, and its status is ours', async () => {
   expect(result).toMatchObject({ status: 7, stdout: 'through', stderr: expect.stringContaining('No request arrived') });
 });
 
+test('a command that stops for want of a key is pointed to --offline, unless it had that', async () => {
+  const advice = async (...flags) =>
+    (await erdo(['run', ...flags, ...node('process.exit(1)')], { cwd: folder() })).stderr;
+  expect(await advice()).toMatch(/before the command failed.*To replay without a key, add --offline/);
+  expect(await advice('--offline')).toMatch(/before the command failed.*stops that early\.\n/);
+});
+
+test("npm's look for a newer npm is no miss", async () => {
+  // npm gives up the look when its script ends.
+  const cwd = folder({ 'package.json': JSON.stringify({ scripts: { test: 'node -e "setTimeout(() => {}, 1500)"' } }) });
+  const env = { npm_config_cache: join(cwd, 'cache'), npm_config_registry: API, npm_config_update_notifier: 'true' };
+  const { status, stderr } = await erdo(['run', '--offline', '--', 'npm', 'test'], { cwd, env });
+  expect([status, stderr]).toEqual([0, expect.stringContaining('0 missed')]);
+});
+
 test('a miss fails the run though the child swallows it, and CI means offline', async () => {
   const origin = await model();
   const [cwd, env] = [folder(), { CI: 'true' }];
