@@ -6,10 +6,9 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { tsImport } from 'tsx/esm/api';
-import { FIRST_TOKEN_MS, startStandIn, TOKEN_MS } from './stand-in.js';
+import { HOST, startStandIn } from '../stand-in.js';
+import { answer, FIRST_TOKEN_MS, TOKEN_MS } from './replies.js';
 
-const HOST = 'api.openai.com';
 const LABEL = '# Recorded from the scripted stand-in in examples/demo, not from OpenAI.\n';
 const inRepository = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 const work = mkdtempSync(join(tmpdir(), 'erdo-demo-'));
@@ -28,15 +27,13 @@ async function runAgent(flags, variables = {}) {
 }
 
 async function record() {
-  const { Authority } = await tsImport('../../src/transports/tls/authority.ts', import.meta.url);
   // One throwaway CA serves the stand-in and the proxy, so that making it is no part of either time.
-  const authority = await Authority.open(join(work, 'ca'));
-  const standIn = await startStandIn(await authority.leaf(HOST));
-  const upstream = ['--upstream-ca', authority.certFile, '--connect-to', `${HOST}=127.0.0.1:${standIn.address().port}`];
+  const { server, upstreamCa, connectTo } = await startStandIn(join(work, 'ca'), answer);
+  const upstream = ['--upstream-ca', upstreamCa, '--connect-to', connectTo];
   try {
     return await runAgent(['--no-offline', ...upstream], { OPENAI_API_KEY: 'made-up-key-for-the-demo' });
   } finally {
-    standIn.close();
+    server.close();
   }
 }
 

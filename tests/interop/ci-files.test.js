@@ -30,9 +30,11 @@ test.for([
   expect((await lint(text.replace(...mistake))).status).not.toBe(0);
 });
 
-test('the scheduled refresh in the manual passes actionlint', async ({ skip }) => {
+test.for(['Tests', 'Drift'])("the manual's workflow %s passes actionlint", async (name, { skip }) => {
   need('actionlint', skip);
-  const [, workflow] = /```yaml\n(name: Drift.*?)```/s.exec(readFileSync(join(ROOT, 'docs/reference/ci.md'), 'utf8'));
+  const page = readFileSync(join(ROOT, 'docs/tasks/ci.md'), 'utf8');
+  const workflow = page.slice(page.indexOf(`name: ${name}\n`)).split('```')[0];
+  expect(workflow).toContain('jobs:');
   const { status, stdout } = await start('actionlint', ['-'], { input: workflow, env: { PATH } }).done;
   expect(status, stdout).toBe(0);
 });

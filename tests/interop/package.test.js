@@ -43,7 +43,7 @@ function gitUrl(cwd) {
   env.npm_config_globalconfig = join(scratch, 'npmrc');
   const kept = fs.existsSync(theirs) ? fs.readFileSync(theirs, 'utf8') : '';
   fs.writeFileSync(env.npm_config_globalconfig, `${kept}\nallow-git=none\n`);
-  run(cwd, 'sh', '-c', /^echo allow-git.*/m.exec(fs.readFileSync(join(ROOT, 'docs/reference/ci.md'), 'utf8'))[0]);
+  run(cwd, 'sh', '-c', /^echo allow-git.*/m.exec(fs.readFileSync(join(ROOT, 'docs/tasks/ci.md'), 'utf8'))[0]);
   return `git+${pathToFileURL(repository)}`;
 }
 

@@ -1,4 +1,4 @@
-// Runs the scheduled refresh of docs/reference/ci.md, as it is written there.
+// Runs the scheduled refresh of docs/tasks/ci.md, as it is written there.
 import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -10,7 +10,7 @@ import { startOrigin } from '../../support/origin.js';
 import { commitAll, git } from '../recordings.js';
 
 const [, WORKFLOW] = /## Catching drift.*?```yaml\n(.*?)```/s.exec(
-  readFileSync(join(ROOT, 'docs/reference/ci.md'), 'utf8'),
+  readFileSync(join(ROOT, 'docs/tasks/ci.md'), 'utf8'),
 );
 const STEPS = parse(WORKFLOW).jobs.drift.steps.filter(({ run }) => run?.includes('erdo-proxy'));
 const AGENT = [process.execPath, join(ROOT, 'tests/fixtures/review/agent.js'), 'refund', 'delivery'];
@@ -42,7 +42,7 @@ test.skipIf(process.platform === 'win32')(
       git(cwd, 'checkout', '.');
       const summary = join(folder({ 'summary.md': '' }), 'summary.md');
       const PATH = join(cwd, 'bin') + delimiter + process.env.PATH;
-      const env = { PATH, CI: 'true', GITHUB_STEP_SUMMARY: summary, npm_config_update_notifier: 'false' };
+      const env = { PATH, CI: 'true', GITHUB_STEP_SUMMARY: summary };
       const statuses = [];
       for (const { run } of STEPS) statuses.push((await start('sh', ['-ec', run], { cwd, env }).done).status);
       return { statuses, summary: readFileSync(summary, 'utf8') };

@@ -1,7 +1,4 @@
-// A scripted stand-in for OpenAI's streaming chat endpoint, so that the demo needs no key and no network.
-import { once } from 'node:events';
-import { createServer } from 'node:https';
-import { json } from 'node:stream/consumers';
+// What the demo's stand-in answers: two tool calls and then a sentence, streamed as OpenAI streams a chat.
 import { setTimeout as sleep } from 'node:timers/promises';
 
 /** Made-up delays that play the part of a model's. */
@@ -22,8 +19,7 @@ function nextTurn(messages) {
   return { deltas: answer.split(/(?= )/).map((content) => ({ content })), finish: 'stop' };
 }
 
-async function answer(req, res) {
-  const { messages } = await json(req);
+export async function answer({ messages }, res) {
   const { deltas, finish } = nextTurn(messages);
   const head = { id: `chatcmpl-${messages.length}`, object: 'chat.completion.chunk', model: 'local-stand-in' };
   const send = (delta, finish_reason = null) =>
@@ -37,11 +33,4 @@ async function answer(req, res) {
   }
   send({}, finish);
   res.end('data: [DONE]\n\n');
-}
-
-/** Listens on a free loopback port with the given key and certificate. */
-export async function startStandIn(keyPair) {
-  const server = createServer(keyPair, answer).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  return server;
 }
