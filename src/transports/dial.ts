@@ -62,7 +62,7 @@ export class Dialler {
   private readonly redirects: ReturnType<typeof parseRedirect>[];
   private readonly extraRoots?: string;
   private readonly connectMs: number;
-  private trust?: SecureContext;
+  private roots?: SecureContext;
 
   constructor(readonly settings: UpstreamSettings) {
     const { connectTo, upstreamProxy, upstreamCa, upstreamTimeout } = settings;
@@ -128,13 +128,17 @@ export class Dialler {
     throw new Error('that address is this proxy itself, so the request would loop');
   }
 
+  /** The roots that upstream is verified against. The first call reads them, which is slow. */
+  trust(): SecureContext {
+    if (this.roots) return this.roots;
+    this.roots = tls.createSecureContext();
+    // The `ca` option would replace the usual roots, and parse them all again to keep them.
+    if (this.extraRoots) this.roots.context.addCACert(this.extraRoots);
+    return this.roots;
+  }
+
   private encrypt(socket: Socket, host: string, protocol: string): Promise<Socket> {
-    if (!this.trust) {
-      this.trust = tls.createSecureContext();
-      // The `ca` option would replace the usual roots, and parse them all again to keep them.
-      if (this.extraRoots) this.trust.context.addCACert(this.extraRoots);
-    }
-    const options = { socket, host, servername: isIP(host) ? undefined : host, secureContext: this.trust };
+    const options = { socket, host, servername: isIP(host) ? undefined : host, secureContext: this.trust() };
     return ready(
       tls.connect({ ...options, rejectUnauthorized: true, ALPNProtocols: [protocol], ...DIRECT }),
       'secureConnect',

@@ -3,6 +3,7 @@ import { type AddressInfo, createServer, type Server, type Socket } from 'node:n
 import { codeOf, InputError, messageOf } from '../base/error.js';
 import { errorReply } from '../recorder/error-reply.js';
 import type { Registry } from '../recorder/registry.js';
+import { warmUp } from '../recorder/warm-up.js';
 import { splitUrl } from '../traffic/http/url.js';
 import type { Methods } from '../traffic/protobuf/schema.js';
 import { addressFilter } from './access.js';
@@ -90,6 +91,13 @@ export class ProxyServer {
       await this.close();
       throw error;
     }
+  }
+
+  /** Does ahead what would hold up the first request. `control` is for a client that will start runs. */
+  async warmUp({ control = false } = {}): Promise<void> {
+    if (control) await Promise.all([import('./control/routes.js'), import('./control/run-request.js')]);
+    warmUp(this.context.registry.context);
+    if (!this.settings.offline) await (await this.context.upstream()).prepare();
   }
 
   stopAccepting(): void {

@@ -175,6 +175,8 @@ export async function startSession(given: Settings, options: SessionOptions): Pr
       setupScript({ ...script, recorded: () => recordedSignIns(settings.dir, settings.cassette) }),
   });
   for (const message of options.readOnly ? [] : await recoverJournals(dir)) log(redactor.text(message), 'notice');
+  // A private proxy does this later, while its command is starting.
+  if (options.listener && !settings.offline) await proxy.warmUp();
   await proxy.listen();
   return new Session(settings, registry, authority, proxy);
 }

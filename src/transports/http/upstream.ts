@@ -1,5 +1,6 @@
-import type { Duplex } from 'node:stream';
-import { Agent, type Dispatcher } from 'undici';
+import type { Socket } from 'node:net';
+import { Duplex } from 'node:stream';
+import { Agent, Client, type Dispatcher } from 'undici';
 import type { Header } from '../../traffic/http/types.js';
 import { formatOrigin } from '../../traffic/http/url.js';
 import type { Dialler } from '../dial.js';
@@ -21,7 +22,21 @@ type Declined = { status: number; headers: Fields; body: Buffer };
 const MAX_HEAD_BYTES = 256 * 1024;
 const LONGEST_REFUSAL = 2 ** 20;
 
-/** A run's upstream HTTP. This module is loaded with the first request that needs it, so a replay never pays for undici. */
+/** undici compiles its parser for its first reply, so it is given one from memory. */
+async function compileParser(): Promise<void> {
+  const wire = new Duplex({
+    read() {},
+    write(_piece, _encoding, done) {
+      this.push('HTTP/1.1 200 OK\r\ncontent-length: 1\r\n\r\n.');
+      done();
+    },
+  });
+  const client = new Client('http://localhost', { connect: (_, done) => setImmediate(done, null, wire as Socket) });
+  await (await client.request({ method: 'GET', path: '/' })).body.dump();
+  await client.destroy();
+}
+
+/** A run's upstream HTTP. An offline proxy never loads this module, and so never pays for undici. */
 export class Upstream {
   private readonly agent: Agent;
 
@@ -41,6 +56,12 @@ export class Upstream {
           );
       },
     });
+  }
+
+  /** Does now what would hold up the first request. It opens no connection. */
+  prepare(): Promise<void> {
+    this.dialler.trust();
+    return compileParser();
   }
 
   send(outgoing: Outgoing, handler: Dispatcher.DispatchHandler): void {
