@@ -1,6 +1,6 @@
 // Short names worked out from content, so that two branches choose the same one only for the same thing.
 import { createHash } from 'node:crypto';
-import { canonical } from '../base/json/canonical.js';
+import { shortCanonical } from '../base/json/canonical.js';
 import { bodyBytes } from '../traffic/http/body.js';
 import type { Body, Exchange } from '../traffic/http/types.js';
 
@@ -22,7 +22,7 @@ export function freeTag(text: string, length: number, isTaken: (tag: string) => 
   }
 }
 
-const content = (body: Body): string | Buffer => (body.kind === 'json' ? canonical(body.value) : bodyBytes(body));
+const content = (body: Body): string | Buffer => (body.kind === 'json' ? shortCanonical(body.value) : bodyBytes(body));
 
 export function digestOf(exchanges: readonly Exchange[]): string {
   const hash = createHash('sha256');

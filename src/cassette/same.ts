@@ -1,4 +1,5 @@
-import { type Json, RawNumber, sameJson } from '../base/json/value.js';
+import { isLongList } from '../base/json/long-lists.js';
+import { type Json, type JsonObject, RawNumber, sameJson } from '../base/json/value.js';
 import { bodyBytes } from '../traffic/http/body.js';
 import type { Body, Header, Part, Request } from '../traffic/http/types.js';
 import type { Message } from '../traffic/messages/types.js';
@@ -13,11 +14,22 @@ export function samePairs(a: readonly Header[] = [], b: readonly Header[] = []):
   return sameItems(a, b, (x, y) => x[0] === y[0] && x[1] === y[1]);
 }
 
+/** The latest object that each was found equal to. Two copies of a conversation meet in every turn. */
+const twins = new WeakMap<JsonObject, Json>();
+
+function sameItemContent(a: Json, b: Json): boolean {
+  if (a === b || !(a instanceof Map)) return sameContent(a, b);
+  if (twins.get(a) === b) return true;
+  const isSame = sameContent(a, b);
+  if (isSame) twins.set(a, b);
+  return isSame;
+}
+
 /** Like `sameJson`, but key order does not count. */
 export function sameContent(a: Json | undefined, b: Json | undefined): boolean {
   if (a === b) return true;
   if (a instanceof RawNumber) return b instanceof RawNumber && a.text === b.text;
-  if (Array.isArray(a)) return Array.isArray(b) && sameItems(a, b, sameContent);
+  if (Array.isArray(a)) return Array.isArray(b) && sameItems(a, b, isLongList(a) ? sameItemContent : sameContent);
   if (!(a instanceof Map && b instanceof Map) || a.size !== b.size) return false;
   for (const [key, item] of a) if (!sameContent(item, b.get(key))) return false;
   return true;

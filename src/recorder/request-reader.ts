@@ -1,6 +1,8 @@
 import { hash } from 'node:crypto';
+import { hasLongList } from '../base/json/long-lists.js';
+import { SharingParser } from '../base/json/sharing-parser.js';
 import { decodeRequestBody } from '../traffic/http/body.js';
-import type { Request } from '../traffic/http/types.js';
+import type { Body, Header, Request } from '../traffic/http/types.js';
 import type { Key } from '../traffic/match/matcher.js';
 import type { Guess } from '../traffic/redact/guesses.js';
 import type { Reading, Redactor } from '../traffic/redact/redactor.js';
@@ -11,6 +13,9 @@ import type { InvokedAgent } from './protocol.js';
 
 /** Besides those that are stored, these bear on how a request is read. */
 const DECODING_HEADERS = new Set(['content-encoding', 'accept']);
+
+/** A smaller body has too little in it to share. */
+const WORTH_SHARING = 8 * 1024;
 
 type Summary = Pick<ParsedRequest, 'key' | 'url' | 'guesses'>;
 
@@ -38,7 +43,7 @@ export class ParsedRequest {
   /** With its secrets. It must never be stored or shown. */
   get live(): Request {
     const { method, url, headers, bytes } = this.incoming;
-    this.decoded ??= { method, url, headers, body: decodeRequestBody(bytes, headers) };
+    this.decoded ??= { method, url, headers, body: this.reader.decode(bytes, headers) };
     return this.decoded;
   }
 
@@ -62,6 +67,7 @@ export class ParsedRequest {
 export class RequestReader {
   private readonly memo: (digest: string, workOut: () => Summary) => Summary;
   private lastHead = { text: '', digest: '' };
+  private parser?: SharingParser;
 
   constructor(
     readonly context: Pick<RunContext, 'matcher' | 'headers'>,
@@ -75,6 +81,18 @@ export class RequestReader {
     // Even a repeat can bring a new credential, which may also stand in its body.
     this.redactor.learnFromHead(incoming);
     return new ParsedRequest(this, incoming);
+  }
+
+  /** From now on, requests share what they have in common. It pays once they are kept, or repeat a long history. */
+  shareBodies(): void {
+    this.parser ??= new SharingParser();
+  }
+
+  decode(bytes: Uint8Array, headers: readonly Header[]): Body {
+    const isLarge = bytes.length > WORTH_SHARING || headers.some(([name]) => name === 'content-encoding');
+    const body = decodeRequestBody(bytes, headers, isLarge ? this.parser : undefined);
+    if (isLarge && body.kind === 'json' && hasLongList(body.value)) this.shareBodies();
+    return body;
   }
 
   sanitise({ method, url, headers, body }: Request): Reading {

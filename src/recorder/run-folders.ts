@@ -1,9 +1,11 @@
 // A cassette has placeholders for the project, home and temporary folders. A run works with the real ones.
+import { cached } from '../base/lists.js';
 import type { Interaction } from '../cassette/types.js';
-import { FolderFinder } from '../traffic/folders/finder.js';
+import { FolderFinder, type Found } from '../traffic/folders/finder.js';
 import { type Folders, isCommonplace, mapFolders, ROLES, type Role } from '../traffic/folders/folders.js';
-import { type KnownPlaces, type ReadPath, Relocation } from '../traffic/folders/relocation.js';
-import { type Editor, editMessages, editReply, editRequest } from '../traffic/folders/rewrite.js';
+import { Move, type ReadPath, Relocation } from '../traffic/folders/relocation.js';
+import { RequestEditor } from '../traffic/folders/request-editor.js';
+import { type Editor, editMessages, editReply } from '../traffic/folders/rewrite.js';
 import type { Reply, Request } from '../traffic/http/types.js';
 import { readPrompt } from '../traffic/providers/read.js';
 import type { Redactor } from '../traffic/redact/redactor.js';
@@ -18,7 +20,8 @@ function followsById(request: Request): boolean {
 
 export class RunFolders {
   private finder?: FolderFinder;
-  private readonly places: KnownPlaces = new Map();
+  private toPortable?: RequestEditor<Found>;
+  private readonly moves = new Map<string, Move>();
   /** The folders that the run's requests have named. */
   private readonly sent = new Set<Role>();
   /** The paths in the requests that have been replayed. */
@@ -31,7 +34,8 @@ export class RunFolders {
 
   /** Undefined for a recording that names no folder. */
   relocationOf({ request, folders }: Interaction): Relocation | undefined {
-    return folders && new Relocation(request, folders, this.own, this.places);
+    const move = folders && cached(this.moves, JSON.stringify(folders), () => new Move(folders, this.own));
+    return move && new Relocation(request, move);
   }
 
   /** The reply to play. */
@@ -55,15 +59,17 @@ export class RunFolders {
     this.finder ??= new FolderFinder(mapFolders(this.own, (path) => [this.redactor.text(path)]));
     const { finder, sent } = this;
     const named = new Set<string>();
-    const inRequest: Editor = (text) => {
-      const found = finder.find(text);
+    const noted = (found: Found[]): Found[] => {
       for (const { role, folder } of found) {
         named.add(folder);
         sent.add(role);
       }
       return found;
     };
-    const request = editRequest(interaction.request, inRequest);
+    this.toPortable ??= new RequestEditor((text) => finder.find(text));
+    const { request, edits } = this.toPortable.edit(interaction.request);
+    noted(edits);
+    const inRequest: Editor = (text) => noted(finder.find(text));
     // A model that was never told of `/tmp` or `/app` means no folder of this machine by it.
     const wasTold = (role: Role): boolean => sent.has(role) && (role === 'project' || followsById(request));
     const response = editReply(editMessages(interaction.response, 'client', inRequest), (text) => {

@@ -146,6 +146,7 @@ export class Run {
     if (kind !== 'ignore') runLog.requests++;
     if (kind !== 'ignore' && transport === 'http') this.faults.next();
     if (kind === 'stop') this.onLimit?.();
+    if (kind === 'record') this.reader.shareBodies();
     if (kind === 'record' && transport === 'http' && !decision.refresh && this.recordedAnew.length < MOST_COMPARED)
       this.recordedAnew.push(arrival.parsed);
     if (kind !== 'ignore' && kind !== 'refuse' && kind !== 'stop') {

@@ -1,3 +1,5 @@
+import { hash } from 'node:crypto';
+import { isLongList, oncePerObject } from './long-lists.js';
 import { type Json, type JsonObject, RawNumber } from './value.js';
 
 const NUMBER_PARTS = /^(-?)(\d+)(?:\.(\d+))?(?:[eE]([+-]?\d+))?$/;
@@ -31,19 +33,35 @@ function sortedKeys(object: JsonObject): string[] {
   return keys;
 }
 
-/**
- * Text that is equal for two values exactly when they differ only in key order and number spelling.
- * It is not JSON: strings carry their length in place of escapes, which is faster and as unambiguous.
- */
-export function canonical(value: Json): string {
+function spelt(value: Json, ofLongList?: (list: Json[]) => string): string {
   if (typeof value === 'string') return `"${value.length}:${value}`;
   if (typeof value === 'number' || value instanceof RawNumber) return numberText(value);
   if (typeof value !== 'object' || value === null) return String(value);
   let text = '';
   if (Array.isArray(value)) {
-    for (const item of value) text += `${canonical(item)},`;
+    if (ofLongList && isLongList(value)) return ofLongList(value);
+    for (const item of value) text += `${spelt(item, ofLongList)},`;
     return `[${text}]`;
   }
-  for (const key of sortedKeys(value)) text += `${key.length}:${key}${canonical(value.get(key) ?? null)},`;
+  for (const key of sortedKeys(value)) text += `${key.length}:${key}${spelt(value.get(key) ?? null, ofLongList)},`;
   return `{${text}}`;
 }
+
+/**
+ * Text that is equal for two values exactly when they differ only in key order and number spelling.
+ * It is not JSON: strings carry their length in place of escapes, which is faster and as unambiguous.
+ */
+export const canonical = (value: Json): string => spelt(value);
+
+const byItems = (list: Json[]): string => `<${list.map(fingerprintOfItem).join('')}>`;
+
+/** Like `canonical`, but with a fingerprint for each item of a long list, so that a history is read only once. */
+export const shortCanonical = (value: Json): string => spelt(value, byItems);
+
+export function fingerprintOf(value: Json): string {
+  const text = shortCanonical(value);
+  // UTF-8 would turn every lone surrogate into the same character.
+  return hash('sha256', text.isWellFormed() ? text : JSON.stringify(text), 'base64');
+}
+
+export const fingerprintOfItem = oncePerObject(fingerprintOf);

@@ -30,8 +30,8 @@ class Parser {
 
   constructor(private readonly text: string) {}
 
-  document(): Json | undefined {
-    const value = this.value(0);
+  document(depth: number): Json | undefined {
+    const value = this.value(depth);
     return Number.isNaN(this.peek()) ? value : undefined;
   }
 
@@ -114,10 +114,10 @@ class Parser {
 
 /**
  * Undefined when `text` is not JSON, or repeats a key (no structure could give it back).
- * Throws `JsonDepthError` past the depth limit.
+ * Throws `JsonDepthError` past the depth limit. `depth` is for a text that is a part of a document.
  */
-export function parseJson(text: string): Json | undefined {
-  return new Parser(text).document();
+export function parseJson(text: string, depth = 0): Json | undefined {
+  return new Parser(text).document(depth);
 }
 
 const STARTS_A_STRUCTURE = /^\s*[[{]/;

@@ -1,20 +1,16 @@
-// A journal is a line of JSON per record, followed by that record's binary values as they are.
-
 import { randomBytes } from 'node:crypto';
-import { closeSync, ftruncateSync, futimesSync, openSync, readFileSync, rmSync, writeSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { closeSync, ftruncateSync, futimesSync, openSync, rmSync, writeSync, writevSync } from 'node:fs';
+import { join } from 'node:path';
 import { fileError } from '../../base/error.js';
-import { type Json, RawNumber } from '../../base/json/value.js';
 import { ROLES, type Role } from '../../traffic/folders/folders.js';
 import type { Body } from '../../traffic/http/types.js';
 import { type Frame, writeFrame } from '../../traffic/messages/frames.js';
 import { streamOf } from '../../traffic/messages/stream.js';
-import { clipOf } from '../../traffic/messages/two-way.js';
-import type { Clip, TwoWayMessage } from '../../traffic/messages/types.js';
+import type { TwoWayMessage } from '../../traffic/messages/types.js';
 import type { Sanitised } from '../../traffic/redact/sanitised.js';
 import type { Cassette, Interaction } from '../types.js';
+import { readRecords, writeRecord } from './journal-records.js';
 import { HEARTBEAT_MS, thisOwner } from './owner.js';
-import { isSpooled, type SpoolPlace, spooledClip } from './spool.js';
 import { JOURNALS, makeWorkFolder, workFolder } from './work-folder.js';
 
 const VERSION = 2;
@@ -38,31 +34,11 @@ export interface JournalEntry {
   after?: number;
 }
 
-const isClip = (value: object): value is Clip => 'digest' in value && typeof value.digest === 'function';
-
-function serialise(record: JournalHead | JournalEntry): Uint8Array[] {
-  const binaries: Uint8Array[] = [];
-  const tag = (value: unknown): unknown => {
-    if (typeof value !== 'object' || value === null) return value;
-    if (Array.isArray(value)) return value.map(tag);
-    if (value instanceof Map) return { $map: [...value].map(tag) };
-    if (value instanceof RawNumber) return { $number: value.text };
-    if (isClip(value)) return isSpooled(value) ? { $spool: value.place } : { $clip: tag(value.read()) };
-    if (!(value instanceof Uint8Array))
-      return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, tag(item)]));
-    binaries.push(value);
-    return { $bytes: value.length };
-  };
-  return [Buffer.from(`${JSON.stringify(tag(record))}\n`), ...binaries];
-}
-
 /** Version 1 had two kinds of stream: text `events`, and parsed AWS `frames` with the `rest` that followed them. */
 function fromVersion1(body: Body & { events?: string[]; frames?: Frame[]; rest?: Buffer }): Body {
   if (body.frames) return streamOf('frames', body.frames.map(writeFrame).concat(body.rest ?? []));
   return body.kind === 'stream' ? streamOf(body.framing, body.events ?? []) : body;
 }
-
-type Tagged = { $map?: [string, Json][]; $number?: string; $bytes?: number; $spool?: SpoolPlace; $clip?: Buffer };
 
 /** `entry` with the messages and folders that `earlier` has for it. */
 function completed(entry: JournalEntry, earlier: JournalEntry | undefined): JournalEntry {
@@ -79,32 +55,8 @@ function completed(entry: JournalEntry, earlier: JournalEntry | undefined): Jour
   return entry;
 }
 
-/** The records up to the first that is not whole, which is the one that a kill interrupted. */
 export function readJournal(file: string): { head?: JournalHead; entries: JournalEntry[] } {
-  const bytes = readFileSync(file);
-  const records: unknown[] = [];
-  let at = 0;
-  const untag = (_: string, value: Tagged | null): unknown => {
-    const { $spool, $clip } = value ?? {};
-    if ($spool) return spooledClip(dirname(file), $spool);
-    if ($clip) return clipOf($clip.length, () => $clip);
-    if (value?.$map) return new Map(value.$map);
-    if (value?.$number) return new RawNumber(value.$number);
-    if (value?.$bytes === undefined) return value;
-    at += value.$bytes;
-    return bytes.subarray(at - value.$bytes, at);
-  };
-  for (let end = bytes.indexOf('\n'); end !== -1; end = bytes.indexOf('\n', at)) {
-    const line = bytes.toString('utf8', at, end);
-    at = end + 1;
-    try {
-      const record: unknown = JSON.parse(line, untag);
-      if (at <= bytes.length) records.push(record);
-    } catch {
-      break;
-    }
-  }
-  const [head, ...all] = records as [JournalHead?, ...JournalEntry[]];
+  const [head, ...all] = readRecords(file) as [JournalHead?, ...JournalEntry[]];
   const version = head?.version ?? 1;
   if (version > VERSION) {
     throw new Error(`it has version ${version}, and this erdo-proxy reads up to ${VERSION}. Upgrade erdo-proxy.`);
@@ -114,6 +66,19 @@ export function readJournal(file: string): { head?: JournalHead; entries: Journa
   const latest = new Map<number, JournalEntry>();
   for (const entry of all) latest.set(entry.order, completed(entry, latest.get(entry.order)));
   return { head, entries: [...latest.values()].sort((a, b) => a.order - b.order) };
+}
+
+/** Returns where the pieces end in the file. */
+function writeAll(handle: number, pieces: Uint8Array[], start: number): number {
+  const written = start + writevSync(handle, pieces, start);
+  let position = start;
+  // A short write says nothing of its cause, which writing the rest brings out.
+  for (const piece of pieces) {
+    for (let done = Math.max(0, written - position); done < piece.length; )
+      done += writeSync(handle, piece, done, undefined, position + done);
+    position += piece.length;
+  }
+  return position;
 }
 
 /** Keeps a run's recordings safe from the moment each is made until the cassette has them. */
@@ -142,14 +107,8 @@ export class Journal {
 
   /** Synchronous, so that the record has left this process before the client sees the end of its reply. */
   append(record: JournalHead | JournalEntry): void {
-    let position = this.size;
     try {
-      for (const piece of serialise(record)) {
-        for (let done = 0; done < piece.length; )
-          done += writeSync(this.handle, piece, done, undefined, position + done);
-        position += piece.length;
-      }
-      this.size = position;
+      this.size = writeAll(this.handle, writeRecord(record), this.size);
     } catch (error) {
       ftruncateSync(this.handle, this.size);
       throw fileError(error, 'write', this.file);

@@ -1,4 +1,6 @@
 // Which recording a changed request is the same turn of. In doubt it is none.
+
+import { fingerprintOf } from '../../base/json/canonical.js';
 import { scalarText } from '../../base/json/write.js';
 import { cached } from '../../base/lists.js';
 import { isConnection } from '../../traffic/connections/api.js';
@@ -7,7 +9,6 @@ import { headerValue } from '../../traffic/http/headers.js';
 import type { Request } from '../../traffic/http/types.js';
 import { headerIdentity, satisfies } from '../../traffic/match/headers.js';
 import type { Matcher } from '../../traffic/match/matcher.js';
-import { fingerprintOf } from '../../traffic/match/view.js';
 import { PLACEHOLDER, type Sanitised } from '../../traffic/redact/sanitised.js';
 import type { RunParts } from '../parts.js';
 import { byAgent } from '../playback/agent.js';

@@ -1,9 +1,11 @@
 // Puts this run's folders where a recording has placeholders.
 import { cached, groupBy } from '../../base/lists.js';
 import type { Reply, Request } from '../http/types.js';
+import type { Edit } from '../redact/spans.js';
 import { type Folders, ROLES, type Role } from './folders.js';
 import type { Mention, Mentions } from './mentions.js';
-import { type Editor, editReply, editRequest, textsIn } from './rewrite.js';
+import { RequestEditor } from './request-editor.js';
+import { type Editor, editReply, editRequest } from './rewrite.js';
 import { isInUrl, type Placeholder, pathBelow, placeholdersIn, spellingsOf, writePlaceholder } from './spellings.js';
 
 /** One placeholder in a recording. */
@@ -13,9 +15,6 @@ interface Place extends Placeholder {
   below: string;
   inUrl: boolean;
 }
-
-/** By text. Each turn of a conversation has the texts of those before it. */
-export type KnownPlaces = Map<string, Place[]>;
 
 /** What a placeholder may stand for. */
 interface Reading {
@@ -51,33 +50,86 @@ function folderInReply({ role, below }: Place, paths: readonly ReadPath[]): stri
   return closest(moved.length > 0 ? moved : bearing, below)?.folder;
 }
 
+function editOf(place: Place, reading: Reading | undefined): Edit & { place: Place } {
+  const spelt = reading?.text ?? writePlaceholder(place);
+  // The root is spelt as nothing before a separator.
+  return { start: place.start, end: place.end, text: spelt || (place.below ? '' : place.form), place };
+}
+
+/** From the folders of a recording to those of a run. Recordings that were made in the same folders share one. */
+export class Move {
+  /** Gives each placeholder its likeliest reading. */
+  readonly likeliest = new RequestEditor((text) =>
+    this.placesIn(text).map((place) => editOf(place, this.readingsOf(place)[0])),
+  );
+  private readonly places = new Map<string, Place[]>();
+  private readonly readings = new Map<string, Reading[]>();
+
+  constructor(
+    private readonly recorded: Folders,
+    private readonly own: Folders,
+  ) {}
+
+  /** Whether any of the folders is elsewhere in this run. */
+  get hasMoved(): boolean {
+    return ROLES.some((role) => this.recorded[role]?.some((folder) => this.own[role]?.includes(folder) === false));
+  }
+
+  editor(read: (place: Place) => Reading | undefined): Editor {
+    return (text) => this.placesIn(text).map((place) => editOf(place, read(place)));
+  }
+
+  /** The likeliest first: this run's folder, then one that was the same folder when recorded, then the recorded one. */
+  readingsOf({ role, form, inUrl }: Place): Reading[] {
+    return cached(this.readings, `${role} ${form} ${inUrl}`, () => {
+      const recorded = this.recorded[role] ?? [];
+      const wasSame = (other: Role): boolean => this.recorded[other]?.some((path) => recorded.includes(path)) === true;
+      const own = [role, ...ROLES.filter(wasSame)].flatMap((one) => this.own[one] ?? []);
+      const spelt = [...new Set([...own, ...recorded])].flatMap((folder) =>
+        spellingsOf(folder, form, inUrl).map((text) => ({ folder, text, isLiteral: !own.includes(folder) })),
+      );
+      // An agent may have read a cassette, and so send the placeholder itself.
+      const all = [...spelt, { folder: '', text: writePlaceholder({ role, form }), isLiteral: true }];
+      return all.filter(({ text }, index) => all.findIndex((other) => other.text === text) === index);
+    });
+  }
+
+  private placesIn(text: string): Place[] {
+    if (!text.includes('erdo-')) return [];
+    const find = (): Place[] =>
+      placeholdersIn(text).map((found) => ({
+        ...found,
+        below: pathBelow(text, found.end, found.form),
+        inUrl: isInUrl(text, found.start),
+      }));
+    return cached(this.places, text, () => find().filter(({ role }) => this.recorded[role]));
+  }
+}
+
 /** One recording in one run. A path may have equalled a folder by chance, so each placeholder has several readings. */
 export class Relocation {
   /** The recorded request as this run would send it. */
   request: Request;
   private readonly places: Place[];
-  private chosen: (Reading | undefined)[];
-  private readonly readings = new Map<string, Reading[]>();
+  /** Undefined while each place has its likeliest reading. */
+  private chosen?: (Reading | undefined)[];
 
   constructor(
     private readonly stored: Request,
-    private readonly recorded: Folders,
-    private readonly own: Folders,
-    private readonly known: KnownPlaces,
+    private readonly move: Move,
   ) {
-    this.places = textsIn(stored).flatMap((text) => this.placesIn(text));
-    this.chosen = this.places.map((place) => this.readingsOf(place)[0]);
-    this.request = this.written();
+    const { request, edits } = move.likeliest.edit(stored);
+    this.request = request;
+    this.places = edits.map(({ place }) => place);
   }
 
-  /** Whether any of its folders is elsewhere in this run. */
   get hasMoved(): boolean {
-    return ROLES.some((role) => this.recorded[role]?.some((folder) => this.own[role]?.includes(folder) === false));
+    return this.move.hasMoved;
   }
 
   get paths(): ReadPath[] {
-    return this.places.flatMap(({ role, below }, index) => {
-      const reading = this.chosen[index];
+    return this.places.flatMap((place, index) => {
+      const [{ role, below }, reading] = [place, this.readingAt(place, index)];
       return reading ? { role, below, folder: reading.folder, isLiteral: reading.isLiteral } : [];
     });
   }
@@ -87,7 +139,7 @@ export class Relocation {
     const seen = new Map<string, number>();
     const byKind = new Map<string, { all: (Mention & Reading)[]; byPath: Map<string, (Mention & Reading)[]> }>();
     const chosen = this.places.map((place) => {
-      const readings = this.readingsOf(place);
+      const readings = this.move.readingsOf(place);
       const { all, byPath } = cached(byKind, writePlaceholder(place), () => {
         const all = readings.flatMap((one) =>
           mentions.of(one.text, one.folder, place.form).map((mention) => ({ ...mention, ...one })),
@@ -102,61 +154,28 @@ export class Relocation {
       // A path that has no equal may differ in what a mask hides.
       return same?.[nth] ?? same?.at(-1) ?? closest(all, place.below) ?? readings[0];
     });
-    if (chosen.every((reading, index) => reading?.text === this.chosen[index]?.text)) return false;
+    if (this.places.every((place, index) => chosen[index]?.text === this.readingAt(place, index)?.text)) return false;
     this.chosen = chosen;
-    this.request = this.written();
+    let next = 0;
+    this.request = editRequest(
+      this.stored,
+      this.move.editor(() => chosen[next++]),
+    );
     return true;
   }
 
   /** `earlier` are the paths of other requests, for a folder that this one does not name. */
   reply(stored: Reply, earlier: readonly ReadPath[] = []): Reply {
     const { paths } = this;
-    const editor = this.editor((place) => {
+    const editor = this.move.editor((place) => {
       const folder = folderInReply(place, paths) ?? folderInReply(place, earlier);
-      const readings = this.readingsOf(place);
+      const readings = this.move.readingsOf(place);
       return readings.find((reading) => reading.folder === folder) ?? readings[0];
     });
     return editReply(stored, editor);
   }
 
-  private placesIn(text: string): Place[] {
-    if (!text.includes('erdo-')) return [];
-    const find = (): Place[] =>
-      placeholdersIn(text).map((found) => ({
-        ...found,
-        below: pathBelow(text, found.end, found.form),
-        inUrl: isInUrl(text, found.start),
-      }));
-    return cached(this.known, text, find).filter(({ role }) => this.recorded[role]);
-  }
-
-  private editor(read: (place: Place) => Reading | undefined): Editor {
-    return (text) =>
-      this.placesIn(text).map((place) => {
-        const spelt = read(place)?.text ?? writePlaceholder(place);
-        // The root is spelt as nothing before a separator.
-        return { start: place.start, end: place.end, text: spelt || (place.below ? '' : place.form) };
-      });
-  }
-
-  private written(): Request {
-    let next = 0;
-    const editor = this.editor(() => this.chosen[next++]);
-    return this.places.length === 0 ? this.stored : editRequest(this.stored, editor);
-  }
-
-  /** The likeliest first: this run's folder, then one that was the same folder when recorded, then the recorded one. */
-  private readingsOf({ role, form, inUrl }: Place): Reading[] {
-    return cached(this.readings, `${role} ${form} ${inUrl}`, () => {
-      const recorded = this.recorded[role] ?? [];
-      const wasSame = (other: Role): boolean => this.recorded[other]?.some((path) => recorded.includes(path)) === true;
-      const own = [role, ...ROLES.filter(wasSame)].flatMap((one) => this.own[one] ?? []);
-      const spelt = [...new Set([...own, ...recorded])].flatMap((folder) =>
-        spellingsOf(folder, form, inUrl).map((text) => ({ folder, text, isLiteral: !own.includes(folder) })),
-      );
-      // An agent may have read a cassette, and so send the placeholder itself.
-      const all = [...spelt, { folder: '', text: writePlaceholder({ role, form }), isLiteral: true }];
-      return all.filter(({ text }, index) => all.findIndex((other) => other.text === text) === index);
-    });
+  private readingAt(place: Place, index: number): Reading | undefined {
+    return this.chosen ? this.chosen[index] : this.move.readingsOf(place)[0];
   }
 }

@@ -1,7 +1,7 @@
 // Edits every text in a request or a reply. Whatever has no edit is returned as the same object.
 import { parseEmbedded } from '../../base/json/parse.js';
 import { mapChildren } from '../../base/json/path.js';
-import type { Json } from '../../base/json/value.js';
+import type { Json, JsonObject } from '../../base/json/value.js';
 import { detectStyle, writeJson } from '../../base/json/write.js';
 import { addToGroup } from '../../base/lists.js';
 import { headerSafe } from '../http/headers.js';
@@ -15,7 +15,11 @@ import { isDelta, laneOf } from '../redact/joined.js';
 import { applyEdits, type Edit } from '../redact/spans.js';
 
 /** Gives a text's edits, in order. */
-export type Editor = (text: string) => readonly Edit[];
+export interface Editor {
+  (text: string): readonly Edit[];
+  /** Takes over each object in a list of a JSON body. */
+  item?(item: JsonObject): Json;
+}
 
 function edited(text: string, editor: Editor): string {
   const edits = editor(text);
@@ -45,9 +49,10 @@ function inKeys(value: Json, editor: Editor): Json {
 }
 
 /** Members are taken by name, so that two requests with another order of keys are read alike. */
-function inJson(value: Json, editor: Editor): Json {
+export function inJson(value: Json, editor: Editor): Json {
   if (typeof value === 'string') return edited(value, editor);
-  if (!(value instanceof Map)) return mapChildren(value, (child) => inJson(child, editor));
+  if (!(value instanceof Map))
+    return mapChildren(value, (child) => (child instanceof Map && editor.item?.(child)) || inJson(child, editor));
   let changes: Map<string, [string, Json]> | undefined;
   for (const key of [...value.keys()].sort()) {
     const item = value.get(key) ?? null;

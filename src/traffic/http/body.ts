@@ -1,5 +1,6 @@
 import { asBuffer, wholeCharacters } from '../../base/bytes.js';
 import { parseJson } from '../../base/json/parse.js';
+import type { SharingParser } from '../../base/json/sharing-parser.js';
 import { detectStyle, writeJson } from '../../base/json/write.js';
 import { framingOfType, guessStream, isOneText, isSized, splitStream, wireText } from '../messages/stream.js';
 import { outlineOf } from '../messages/two-way.js';
@@ -18,13 +19,15 @@ const UNLABELLED = new Set(['', 'text/plain', FORM]);
 const DOCUMENT = /html|xml|css|javascript|json/;
 
 /** Decodes a request as it came off the wire. Throws `BodyError` or `JsonDepthError`. */
-export function decodeRequestBody(wire: Uint8Array, headers: readonly Header[]): Body {
+export function decodeRequestBody(wire: Uint8Array, headers: readonly Header[], parser?: SharingParser): Body {
   const unframed = (isAwsChunked(headers) && withoutAwsChunks(wire)) || wire;
   const bytes = decompress(unframed, headerValue(headers, 'content-encoding'));
   if (bytes.length === 0) return EMPTY_BODY;
   const type = mediaType(headers);
   const parts = type.startsWith('multipart/') && parseMultipart(bytes, headerValue(headers, 'content-type') ?? '');
   if (parts) return { kind: 'multipart', parts };
+  const shared = parser && JSON_TYPE.test(type) ? parser.parse(asBuffer(bytes)) : undefined;
+  if (shared !== undefined) return { kind: 'json', value: shared };
   const body = textOrBinary(bytes);
   if (body.kind === 'binary') return body;
   const isJson = JSON_TYPE.test(type) || (UNLABELLED.has(type) && /^\s*[[{]/.test(body.text));

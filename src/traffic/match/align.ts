@@ -1,15 +1,16 @@
 // Differences between two requests as a reader would tell them: an item that left a list does not change all after it.
+
+import { fingerprintOfItem } from '../../base/json/canonical.js';
 import { type Difference, differences } from '../../base/json/diff.js';
 import type { JsonPath } from '../../base/json/path.js';
 import type { Json } from '../../base/json/value.js';
-import { fingerprintOf } from './view.js';
 
 type Indexes = [before: number, after: number];
 
 const fingerprints = new WeakMap<Json[], string[]>();
 
 function fingerprintsOf(list: Json[]): string[] {
-  const all = fingerprints.get(list) ?? list.map(fingerprintOf);
+  const all = fingerprints.get(list) ?? list.map(fingerprintOfItem);
   fingerprints.set(list, all);
   return all;
 }

@@ -1,3 +1,4 @@
+import { fingerprintOf } from '../../base/json/canonical.js';
 import type { Json } from '../../base/json/value.js';
 import { headerNames } from '../http/headers.js';
 import type { Request } from '../http/types.js';
@@ -9,7 +10,7 @@ import { Masks } from './masks.js';
 import { PresetMasks } from './preset-masks.js';
 import { rpcIds } from './rpc.js';
 import { echoedHeaders, type Mask } from './rules.js';
-import { fingerprintOf, MATCHED_HEADERS, type View, viewOf } from './view.js';
+import { MATCHED_HEADERS, type View, viewOf } from './view.js';
 
 /** What matching needs to know of a request. It is worked out at load and never stored. */
 export interface Key {

@@ -2,6 +2,7 @@
 // secret that the run does not know yet. Such a pair has two fingerprints, so it is compared here.
 import { fromBase64 } from '../../base/bytes.js';
 import { differences } from '../../base/json/diff.js';
+import { someString } from '../../base/json/long-lists.js';
 import type { JsonPath } from '../../base/json/path.js';
 import type { Json } from '../../base/json/value.js';
 import { isDummy, MIN_SECRET_LENGTH } from '../redact/looks.js';
@@ -108,8 +109,4 @@ export function unknownsOppositePlaceholders(
   return unknowns;
 }
 
-export function holdsPlaceholder(value: Json): boolean {
-  if (typeof value === 'string') return value.includes(PLACEHOLDER);
-  if (value instanceof Map) return [...value.values()].some(holdsPlaceholder);
-  return Array.isArray(value) && value.some(holdsPlaceholder);
-}
+export const holdsPlaceholder = someString((text) => text.includes(PLACEHOLDER));

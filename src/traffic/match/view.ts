@@ -1,5 +1,4 @@
 import { hash } from 'node:crypto';
-import { canonical } from '../../base/json/canonical.js';
 import type { Difference } from '../../base/json/diff.js';
 import { formatPath } from '../../base/json/path.js';
 import type { Json, JsonObject } from '../../base/json/value.js';
@@ -102,12 +101,6 @@ export function viewOf(
     ['headers', grouped(meant)],
     bodyView(body, keepsPlaceholders),
   ]);
-}
-
-export function fingerprintOf(view: Json): string {
-  const text = canonical(view);
-  // UTF-8 would turn every lone surrogate into the same character.
-  return hash('sha256', text.isWellFormed() ? text : JSON.stringify(text), 'base64');
 }
 
 /** Where in a view a difference is, as a user would say it. */

@@ -1,5 +1,6 @@
+import { hasLongList } from '../../base/json/long-lists.js';
 import { sketch } from '../../base/json/sketch.js';
-import { sameJson } from '../../base/json/value.js';
+import { type Json, type JsonObject, sameJson } from '../../base/json/value.js';
 import type { Body, Reply, Request } from '../http/types.js';
 import type { Clip } from '../messages/types.js';
 import type { Secret } from './scanner.js';
@@ -35,6 +36,9 @@ export class CleanTexts {
   }
 }
 
+/** What became of a long list's item where it last stood, and the secrets that it has. */
+export type ScannedItems = WeakMap<JsonObject, { place: string; clean: Json; secrets: readonly Secret[] }>;
+
 interface Scanned {
   given: string;
   clean: string;
@@ -46,9 +50,18 @@ export class ScanCache {
   /** What the redactor has returned, and so need not scan again. */
   readonly sanitised = new WeakSet<Request | Reply | readonly Clip[]>();
   readonly cleanTexts = new CleanTexts();
+  readonly items: ScannedItems = new WeakMap();
+  private copies?: { of: string; items: ScannedItems };
   /** The recorded requests whose JSON body holds no secret, by the body's sketch. */
   private readonly recorded = new Map<number, Request>();
   private readonly latest = new Map<string, Scanned>();
+
+  /** Like `items`, for scans that also look for copies of `values`. */
+  itemsWithout(values: readonly string[]): ScannedItems {
+    const of = JSON.stringify(values);
+    if (this.copies?.of !== of) this.copies = { of, items: new WeakMap() };
+    return this.copies.items;
+  }
 
   /** A URL or a header's value mostly repeats the one before, so the latest under each name is kept. */
   repeated(name: string, given: string): Scanned | undefined {
@@ -70,7 +83,7 @@ export class ScanCache {
   }
 
   recordedWith(body: Body): Request | undefined {
-    if (body.kind !== 'json') return undefined;
+    if (body.kind !== 'json' || this.recorded.size === 0 || hasLongList(body.value)) return undefined;
     const found = this.recorded.get(sketch(body.value));
     return found?.body.kind === 'json' && sameJson(found.body.value, body.value) ? found : undefined;
   }

@@ -1,16 +1,17 @@
+import { isLongList } from '../../base/json/long-lists.js';
 import { closingQuote, parseEmbedded } from '../../base/json/parse.js';
 import { mapChildren, updateAt } from '../../base/json/path.js';
 import { type Json, type JsonObject, RawNumber } from '../../base/json/value.js';
 import { writeJson } from '../../base/json/write.js';
 import { textOrBinary } from '../http/types.js';
-import type { CleanTexts } from './cache.js';
+import type { CleanTexts, ScannedItems } from './cache.js';
 import { rewriteBase64 } from './encodings.js';
 import { keepingJwtForm } from './jwt.js';
 import { hasCredentialLabel } from './labelled.js';
 import { couldBeSecret, isOpaque } from './looks.js';
 import { fieldRole, holdsHeaders, isTokenEntry, isWholeSecret, memberName, memberRole, settledRole } from './names.js';
 import { concealCredential, concealGuess, redactCookies } from './places.js';
-import type { Scanner } from './scanner.js';
+import { Scanner, type Secret } from './scanner.js';
 import { rewriteJoined } from './spans.js';
 import { couldBeCredential } from './values.js';
 import { type Field, type Verdict, verdictOn } from './verdict.js';
@@ -52,6 +53,7 @@ interface Clean {
   /** Objects and lists with no secret, and where each stood. Stored turns share most of theirs. */
   parts?: Map<Json, string>;
   texts?: CleanTexts;
+  items?: ScannedItems;
 }
 
 /** Redacts JSON by place and its strings by content. Types stay, and what does not change is shared. */
@@ -170,12 +172,36 @@ export class JsonRedactor {
   private container(value: JsonObject | Json[], name: string, zone: Zone): Json {
     const place = this.clean.parts && `${zone} ${name}`;
     if (place && this.clean.parts?.get(value) === place) return value;
-    const clean =
-      value instanceof Map
-        ? this.object(value, name, zone)
-        : mapChildren(this.tokens(value), (item) => this.visit(item, name, zone));
+    const clean = value instanceof Map ? this.object(value, name, zone) : this.list(this.tokens(value), name, zone);
     if (place && clean === value) this.clean.parts?.set(value, place);
     return clean;
+  }
+
+  /** An item that an earlier turn had is not scanned again, but its secrets are reported again. */
+  private list(list: Json, name: string, zone: Zone): Json {
+    const { items } = this.clean;
+    if (!items || !isLongList(list)) return mapChildren(list, (item) => this.visit(item, name, zone));
+    const { rules, known, report } = this.scanner;
+    const place = `${zone} ${name}`;
+    const isCursor = ({ value }: Secret): boolean => known.isKept(value);
+    let secrets: Secret[] = [];
+    const noting = (secret: Secret): void => {
+      secrets.push(secret);
+      report(secret);
+    };
+    const inner = new JsonRedactor(new Scanner(rules, known, noting), this.side, this.clean);
+    return mapChildren(list, (item) => {
+      if (!(item instanceof Map)) return this.visit(item, name, zone);
+      const before = items.get(item);
+      if (before?.place === place && !before.secrets.some(isCursor)) {
+        for (const secret of before.secrets) report(secret);
+        return before.clean;
+      }
+      secrets = [];
+      const clean = inner.visit(item, name, zone);
+      items.set(item, { place, clean, secrets });
+      return clean;
+    });
   }
 
   private object(holder: JsonObject, parent: string, zone: Zone): Json {

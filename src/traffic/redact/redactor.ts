@@ -147,7 +147,8 @@ export class Redactor {
 
   /** Sanitises a request without learning from it. */
   request(request: Request): Sanitised<Request> {
-    return this.requestWith(new JsonRedactor(this.notLearning, 'request'), request);
+    if (this.cache.sanitised.has(request)) return brand(request);
+    return this.requestWith(this.forRequests(this.notLearning), request);
   }
 
   /**
@@ -276,7 +277,7 @@ export class Redactor {
     const pass: Pass = { learns, secrets: [] };
     const head = withMembers(live, this.head(pass, live));
     const recorded = this.cache.recordedWith(live.body);
-    const json = new JsonRedactor(this.scannerFor(pass), 'request', { texts: this.cache.cleanTexts });
+    const json = this.forRequests(this.scannerFor(pass));
     const body = recorded ? live.body : redactBody(json, live.body);
     const request = recorded && sameHead(head, recorded) ? recorded : withMembers(head, { body });
     const guesses = this.guessed.among(pass.secrets);
@@ -295,7 +296,8 @@ export class Redactor {
     const known = this.known.copy();
     for (const { value, kind } of values) known.add(value, kind);
     const scanner = new Scanner(this.given.rules, known, () => {});
-    return withMembers(request, { body: redactBody(new JsonRedactor(scanner, 'request'), request.body) });
+    const items = this.cache.itemsWithout(values.map(({ value }) => value));
+    return withMembers(request, { body: redactBody(new JsonRedactor(scanner, 'request', { items }), request.body) });
   }
 
   /** The request is sanitised already. */
@@ -336,8 +338,12 @@ export class Redactor {
     return this.secretsFoundBy((scanner) => {
       redactUrl(scanner, url);
       redactHeaders(scanner, headers, 'request');
-      redactBody(new JsonRedactor(scanner, 'request'), body);
+      redactBody(new JsonRedactor(scanner, 'request', { items: this.cache.items }), body);
     });
+  }
+
+  private forRequests(scanner: Scanner): JsonRedactor {
+    return new JsonRedactor(scanner, 'request', { texts: this.cache.cleanTexts, items: this.cache.items });
   }
 
   private requestWith(json: JsonRedactor, request: Request): Sanitised<Request> {

@@ -1,3 +1,4 @@
+import { someString } from '../../base/json/long-lists.js';
 import { bodyBytes } from '../http/body.js';
 import type { Request } from '../http/types.js';
 import { base64Cores } from './encodings.js';
@@ -15,8 +16,12 @@ const SPELLINGS = [PLACEHOLDER, 'erdo%2Dredacted', 'erdo%2dredacted', ...base64C
 
 export const holdsPlaceholder = (text: string): boolean => SPELLINGS.some((spelling) => text.includes(spelling));
 
+const inJson = someString(holdsPlaceholder);
+
 /** True when a live request holds the placeholder anywhere, plain or in base64 (as in Basic auth). */
 export function carriesPlaceholder({ url, headers, body }: Request): boolean {
-  const places = [url, ...headers.map(([, value]) => value), bodyBytes(body)];
-  return places.some((place) => SPELLINGS.some((spelling) => place.includes(spelling)));
+  if (holdsPlaceholder(url) || headers.some(([, value]) => holdsPlaceholder(value))) return true;
+  if (body.kind === 'json') return inJson(body.value);
+  const bytes = bodyBytes(body);
+  return SPELLINGS.some((spelling) => bytes.includes(spelling));
 }

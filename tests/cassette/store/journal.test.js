@@ -1,7 +1,9 @@
-import { existsSync, readFileSync, utimesSync } from 'node:fs';
+import { existsSync, readFileSync, statSync, truncateSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { EventStreamCodec } from '@smithy/eventstream-codec';
 import { expect, test } from 'vitest';
+import { fromPlain } from '../../../src/base/json/value.js';
 import { readCassette } from '../../../src/cassette/store/cassettes.js';
 import { Journal, readJournal } from '../../../src/cassette/store/journal.js';
 import { bodyPieces } from '../../../src/traffic/http/body.js';
@@ -60,4 +62,30 @@ test('a journal of a newer version is left in place, with the way out', async ()
     /0\.jsonl holds .* version 3, and this erdo-proxy reads up to 2\. Upgrade erdo-proxy\./,
   );
   expect(readFileSync(join(cwd, JOURNAL), 'utf8')).toBe(journal);
+});
+
+test('a long conversation is written out in full, and read back with its messages shared', () => {
+  const messages = Array.from({ length: 72 }, (_, n) => fromPlain({ role: 'user', content: `é {"$items":0} ${n}` }));
+  const entries = [64, 70, 72].map((length, order) => {
+    const body = { kind: 'json', value: new Map([['messages', messages.slice(0, length)]]) };
+    const response = { status: 200, headers: [], body: { kind: 'binary', bytes: Buffer.alloc(3e6, 10 + order) } };
+    return {
+      order,
+      refresh: false,
+      interaction: { request: { method: 'POST', url: 'x', headers: [], body }, response },
+    };
+  });
+  const journal = new Journal(folder(), { cassette: 'default', known: [] });
+  for (const entry of entries) journal.append(entry);
+  journal.close();
+  const message = JSON.stringify({ $map: [...messages[0]] });
+  expect(readFileSync(journal.file, 'utf8').split(`["messages",[${message},{"$map"`)).toHaveLength(4);
+
+  const read = readJournal(journal.file).entries;
+  expect(isDeepStrictEqual(read, entries)).toBe(true);
+  const [first, , last] = read.map(({ interaction }) => interaction.request.body.value.get('messages'));
+  expect(first.filter((item, at) => item !== last[at])).toEqual([]);
+
+  truncateSync(journal.file, statSync(journal.file).size - 1);
+  expect(readJournal(journal.file).entries).toHaveLength(2);
 });

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
+import { fingerprintOf } from '../../../../src/base/json/canonical.ts';
 import { parseEmbedded } from '../../../../src/base/json/parse.ts';
 import { factsFor } from '../../../../src/traffic/match/learn/facts.ts';
 import { learnMasks } from '../../../../src/traffic/match/learn/masks.ts';
 import { Masks } from '../../../../src/traffic/match/masks.ts';
-import { fingerprintOf } from '../../../../src/traffic/match/view.ts';
 
 const CLOCK = Date.parse('2031-02-03T12:00:00Z');
 const FACTS = factsFor({ folder: 'cassettes', config: 'erdo-proxy.yaml' });

@@ -1,0 +1,39 @@
+import type { Json, JsonObject } from '../../base/json/value.js';
+import type { Request } from '../http/types.js';
+import type { Edit } from '../redact/spans.js';
+import { type Editor, editRequest, inJson } from './rewrite.js';
+
+/** Edits a series of requests. A message that several of them share is edited once, and stays shared. */
+export class RequestEditor<E extends Edit> {
+  private readonly items = new WeakMap<JsonObject, { value: Json; edits: E[] }>();
+
+  /** `find` must give the same edits whenever it is given the same text. */
+  constructor(private readonly find: (text: string) => readonly E[]) {}
+
+  /** The edited request, and its edits in the order of `editRequest`. */
+  edit(given: Request): { request: Request; edits: E[] } {
+    const edits: E[] = [];
+    const editor = this.noting(edits);
+    editor.item = (item) => {
+      const known = this.items.get(item) ?? this.editItem(item);
+      for (const edit of known.edits) edits.push(edit);
+      return known.value;
+    };
+    return { request: editRequest(given, editor), edits };
+  }
+
+  private editItem(item: JsonObject): { value: Json; edits: E[] } {
+    const edits: E[] = [];
+    const result = { value: inJson(item, this.noting(edits)), edits };
+    this.items.set(item, result);
+    return result;
+  }
+
+  private noting(edits: E[]): Editor {
+    return (text) => {
+      const found = this.find(text);
+      for (const edit of found) edits.push(edit);
+      return found;
+    };
+  }
+}
