@@ -113,7 +113,8 @@ test('both readers take the sample, and writing it back changes nothing', () => 
 
 test('the examples in the manual replay as it says', () => {
   const manual = readFileSync(new URL('../../docs/reference/cassettes.md', import.meta.url), 'utf8');
-  const [whole, , stream] = [...manual.matchAll(/```yaml\n([^`]*)```/g)].map((match) => match[1]);
+  const examples = [...manual.matchAll(/```yaml\n([^`]*)```/g)].map((match) => match[1]);
+  const [whole, stream] = ['version:', 'answer:'].map((start) => examples.find((example) => example.startsWith(start)));
   const other = whole.slice(0, whole.indexOf('      answer:')) + stream.replace(/^(?=.)/gm, '      ');
   const [turn, pinged] = [whole, other].map((example) => decodeCassette(example, source).interactions[1]);
   expect(readAnswer(turn.response).text).toBe('No, not yet.');
