@@ -77,7 +77,7 @@ describe('hydrating', () => {
 
 describe('the traps in the manual', () => {
   const manual = readFileSync(new URL('../../../docs/reference/templates.md', import.meta.url), 'utf8');
-  const table = manual.slice(manual.indexOf('## Traps'), manual.indexOf('## Functions'));
+  const table = manual.slice(manual.indexOf('## Traps'), manual.indexOf('## Three kinds'));
   const rows = [...table.matchAll(/^\| `(.+?)` \| (.+) \| `(.+)` \|$/gm)].map((row) =>
     row.slice(1).map((cell) => cell.replace('\\|', '|')),
   );
