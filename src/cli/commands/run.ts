@@ -13,7 +13,7 @@ const NO_PLUG_IN = `--per-test met no pytest or vitest, jest or node:test, so on
   node:test  node --import erdo-proxy/node-test --test`;
 
 const NO_REQUEST =
-  'No request arrived. If the command made any, WebSockets and --passthrough traffic aside, it bypassed the proxy: try "erdo-proxy doctor".';
+  'No request arrived. If the command made any, --passthrough traffic aside, it bypassed the proxy: try "erdo-proxy doctor".';
 
 const FAILED_FIRST =
   'No request arrived before the command failed, so start with its own error. An SDK that finds no credentials stops that early.';

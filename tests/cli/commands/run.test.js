@@ -33,6 +33,11 @@ test("npm's look for a newer npm is no miss", async () => {
   expect([status, stderr]).toEqual([0, expect.stringContaining('0 missed')]);
 });
 
+test('a passing command that sent nothing is told that only --passthrough traffic goes uncounted', async () => {
+  const { stderr } = await erdo(['run', ...node('')], { cwd: folder() });
+  expect(stderr).toContain('If the command made any, --passthrough traffic aside, it bypassed the proxy');
+});
+
 test('a miss fails the run though the child swallows it, and CI means offline', async () => {
   const origin = await model();
   const [cwd, env] = [folder(), { CI: 'true' }];
