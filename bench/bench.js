@@ -7,8 +7,10 @@ import { installPeers } from './peers/install.js';
 import { BenchError, CACHE, progress } from './processes.js';
 import { Recordings } from './recordings.js';
 import { checker } from './rows/check.js';
+import { download } from './rows/download.js';
 import { firstEvent, recordingCost } from './rows/record.js';
 import { first, large, many, memory, repeats, streams } from './rows/replay.js';
+import { anthropicSuite, bedrockSuite } from './rows/sdk-suites.js';
 import { audioHour, socketMessages } from './rows/sockets.js';
 import { start, startBig, startCrowded } from './rows/start.js';
 import { suite } from './rows/suite.js';
@@ -16,10 +18,13 @@ import { Servers } from './servers.js';
 import { tablesOf } from './table.js';
 
 const ROWS = [
-  repeats,
+  anthropicSuite,
+  bedrockSuite,
+  suite,
   first,
-  many,
   large,
+  repeats,
+  many,
   streams,
   start,
   startBig,
@@ -29,7 +34,7 @@ const ROWS = [
   memory,
   socketMessages,
   audioHour,
-  suite,
+  download,
   checker,
 ];
 const PEERS = ['mitmproxy', 'aimock', 'vcrpy'];

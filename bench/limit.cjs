@@ -1,15 +1,16 @@
 // The least that a replaying proxy can do: TLS behind CONNECT, and a look-up by the hash of the raw body.
-// Usage: node limit.cjs PORT PEM REPLIES [no-roots]
+// Usage: node limit.cjs PORT PEM REPLIES
 const { hash } = require('node:crypto');
 const { readFileSync } = require('node:fs');
 
-const [port, pemFile, repliesFile, noRoots] = process.argv.slice(2);
+const [port, pemFile, repliesFile] = process.argv.slice(2);
 const pem = readFileSync(pemFile);
 const replies = new Map(
   JSON.parse(readFileSync(repliesFile, 'utf8')).map(([key, type, text]) => [key, { type, body: Buffer.from(text) }]),
 );
 
-const options = { key: pem, cert: pem, ca: noRoots && [], keepAliveTimeout: 0 };
+// Like erdo-proxy, it spares Node the parsing of its root certificates.
+const options = { key: pem, cert: pem, ca: [], keepAliveTimeout: 0 };
 const secure = require('node:https').createServer(options, (request, response) => {
   const pieces = [];
   request.on('data', (piece) => pieces.push(piece));

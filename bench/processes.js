@@ -48,6 +48,13 @@ export async function finish(argv, options) {
   return { ...launched, ms };
 }
 
+/** How long a suite takes, all `count` of whose tests must pass. */
+export async function passing(argv, count, options) {
+  const { ms, output } = await finish(argv, options);
+  if (output.includes(`${count} passed`)) return ms;
+  throw new BenchError(`not every test passed:\n${output.slice(-2000)}`);
+}
+
 export async function freePort() {
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');

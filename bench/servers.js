@@ -13,6 +13,8 @@ const LIMIT = fileURLToPath(new URL('limit.cjs', import.meta.url));
 /** Its quickest settings for replay. With these it never dials upstream for a replay, not even for a miss. */
 const MITMPROXY_OPTIONS = `connection_strategy=lazy upstream_cert=false server_replay_reuse=true server_replay_extra=404
   server_replay_refresh=false flow_detail=0`.split(/\s+/);
+/** By default it would hold a stream back until its end. */
+const MITMPROXY_RECORDING = ['server_replay_extra=forward', 'stream_large_bodies=1', 'store_streamed_bodies=true'];
 
 export const hasSameBytes = ({ reply }, chunks) => Buffer.concat(chunks).toString() === reply;
 
@@ -61,9 +63,7 @@ export class Servers {
   /** Replays from `recordings`, or with `origin` records into them. */
   describe(name, port, recordings, origin) {
     const [tunnel, node] = [`${HOST}:443`, process.execPath];
-    const [tool, ...variant] = name.split(' ');
-    if (tool === 'limit')
-      return { tunnel, trust: this.trust, argv: [node, LIMIT, port, this.pemFile, recordings, ...variant] };
+    if (name === 'limit') return { tunnel, trust: this.trust, argv: [node, LIMIT, port, this.pemFile, recordings] };
     if (name === 'erdo-proxy') {
       const flags = origin ? this.erdoUpstream(origin) : ['--offline'];
       const isRight = (exchange, chunks) =>
@@ -73,7 +73,7 @@ export class Servers {
     }
     if (name === 'mitmproxy') {
       const options = [...MITMPROXY_OPTIONS, `confdir=${this.mitmDir}`];
-      if (origin) options.push(`ssl_verify_upstream_trusted_ca=${this.caFile}`, 'server_replay_extra=forward');
+      if (origin) options.push(`ssl_verify_upstream_trusted_ca=${this.caFile}`, ...MITMPROXY_RECORDING);
       const settings = [...new Map(options.map((option) => [option.split('=')[0], option])).values()];
       const flags = ['-q', '--listen-host', '127.0.0.1', '-p', port, origin ? '-w' : '-S', recordings];
       const argv = [MITMDUMP, ...flags, ...settings.flatMap((option) => ['--set', option])];
@@ -90,7 +90,7 @@ export class Servers {
     const { argv, ...access } = this.describe(name, String(port), recordings, origin);
     const launched = launch(argv, { cwd: this.folder });
     const { child, startedAt, stop } = launched;
-    const server = { name, port, isRight: hasSameBytes, ...access, pid: child.pid, startedAt, stop };
+    const server = { name, port, isRight: hasSameBytes, ...access, pid: child.pid, startedAt, stop, launched };
     for (;;) {
       try {
         return { ...server, first: await connect(server) };

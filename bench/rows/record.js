@@ -1,5 +1,5 @@
 // What recording adds to a live call.
-import { cpSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { check, connect, load, wireOf } from '../client.js';
 import { atMost } from '../goals.js';
@@ -21,6 +21,12 @@ async function timed(server, exchange) {
   return { firstMs: reply.firstAt - askedAt, wholeMs };
 }
 
+function laterByAtMost(ms, figures) {
+  const later = figures['erdo-proxy'] - figures.limit;
+  const measured = `${later.toFixed(1)} ms later`;
+  return { against: 'direct', target: `at most ${ms} ms later`, measured, reached: later <= ms };
+}
+
 export const firstEvent = {
   name: 'record-stream',
   work: 'Recording, first stream event',
@@ -29,30 +35,34 @@ export const firstEvent = {
     const secure = await startOrigin(answering(exchanges), { pemFile: servers.pemFile, pauseMs: PAUSE_MS });
     const plain = await startOrigin(answering(exchanges), { pauseMs: PAUSE_MS });
     const folder = mkdtempSync(join(servers.folder, 'recording-'));
-    const direct = {
-      name: 'the origin',
-      isRight: hasSameBytes,
-      first: await connect({ ...secure, trust: servers.trust }),
+    const open = async (tool) => {
+      if (tool === 'limit')
+        return { name: 'the origin', isRight: hasSameBytes, first: await connect({ ...secure, trust: servers.trust }) };
+      const own = mkdtempSync(join(folder, tool));
+      return servers.start(tool, tool === 'mitmproxy' ? join(own, 'flows') : own, tool === 'aimock' ? plain : secure);
     };
-    const [figures, firstOfAll] = [{}, {}];
-    for (const tool of ['limit', ...tools.filter((name) => name !== 'limit' && name !== 'vcrpy')]) {
-      if (tool === 'aimock') mkdirSync(join(folder, tool));
-      const server =
-        tool === 'limit' ? direct : await servers.start(tool, join(folder, tool), tool === 'aimock' ? plain : secure);
-      const delays = [];
-      for (const exchange of exchanges) delays.push((await timed(server, exchange)).firstMs);
-      [figures[tool], firstOfAll[tool]] = [median(delays), delays[0]];
-      await server.stop?.();
-    }
+    /** For each tool, the median delay over `asked` in a process of its own. */
+    const delays = (asked) => {
+      const measure = (tool) => async () => {
+        const [server, all] = [await open(tool), []];
+        for (const exchange of asked) all.push((await timed(server, exchange)).firstMs);
+        await server.stop?.();
+        return median(all);
+      };
+      return Object.fromEntries(tools.filter((tool) => tool !== 'vcrpy').map((tool) => [tool, measure(tool)]));
+    };
+    const warm = await inTurns(1, delays(exchanges));
+    const cold = await inTurns(rounds(7), delays(exchanges.slice(0, 1)));
     for (const origin of [secure, plain]) origin.stop();
     rmSync(folder, { recursive: true });
-    const later = figures['erdo-proxy'] - figures.limit;
-    const goal = { against: 'direct', target: 'at most 5 ms later', measured: `${later.toFixed(1)} ms later` };
-    const lines = [
-      [`${this.work}, ms (limit: direct)`, figures],
-      ['The same for the first request of a process, ms', firstOfAll],
-    ];
-    return { lines, goals: [{ ...goal, reached: later <= 5 }] };
+    const firstOfAll = 'Recording, a process’s first request';
+    return {
+      lines: [
+        [`${this.work}, ms (limit: direct)`, warm],
+        [`${firstOfAll}, ms (limit: direct)`, cold],
+      ],
+      goals: [laterByAtMost(5, warm), { ...laterByAtMost(30, cold), work: firstOfAll }],
+    };
   },
 };
 

@@ -93,7 +93,7 @@ export const first = rateRow(
   'first',
   '2 KB requests, first time',
   (bench) => firstTime(bench, 'short', 20_000),
-  (beats) => [beats(0.45, 'limit'), beats(8, 'mitmproxy')],
+  (beats) => [beats(0.55, 'limit'), beats(8, 'mitmproxy')],
 );
 
 export const large = rateRow(
@@ -144,7 +144,7 @@ export const memory = {
     }
     return {
       lines: [[`${this.work}, MB`, figures]],
-      goals: [atMost(1.5, figures['erdo-proxy'], figures.limit, 'limit')],
+      goals: [atMost(1.4, figures['erdo-proxy'], figures.limit, 'limit')],
     };
   },
 };

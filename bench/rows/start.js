@@ -32,16 +32,14 @@ async function starts({ servers, recordings, tools, size }, count) {
     const one = await recordings.of('plain', 'short', 1);
     measures[tool] = () => (tool === 'vcrpy' ? vcrStart(file, one) : serverStart(servers, tool, file));
   }
-  const replies = await recordings.of('limit', 'short', size(count));
-  return { ...measures, lean: () => serverStart(servers, 'limit no-roots', replies) };
+  return measures;
 }
 
 function startRow(name, work, count, rounds, goalsFor) {
   const measure = async (bench) => {
     const figures = await inTurns(bench.rounds(rounds), await starts(bench, count));
     const within = (bound, tool) => atMost(bound, figures['erdo-proxy'], figures[tool], tool);
-    const lean = ['The same, if the limit too skips Node’s root certificates, ms', { limit: figures.lean }];
-    return { lines: [[`${work}, ms`, figures], lean], goals: goalsFor(within) };
+    return { lines: [[`${work}, ms`, figures]], goals: goalsFor(within) };
   };
   return { name, work, measure };
 }

@@ -4,10 +4,11 @@ import { join } from 'node:path';
 import { atMost } from '../goals.js';
 import { startOrigin } from '../origin.js';
 import { PYTHON } from '../peers/install.js';
-import { BenchError, finish, inTurns } from '../processes.js';
+import { inTurns, passing } from '../processes.js';
 import { completion, exchangeOf, HOST, PATH } from '../workload.js';
 
 const [FILES, TESTS_IN_A_FILE] = [10, 20];
+const TESTS = FILES * TESTS_IN_A_FILE;
 
 const AGENT = `import json, os, requests
 
@@ -51,12 +52,6 @@ function answer(request) {
   return { type: 'application/json', reply: completion(0, `You asked: ${content}`) };
 }
 
-async function passing(argv, options) {
-  const { ms, output } = await finish(argv, options);
-  if (output.includes(`${FILES * TESTS_IN_A_FILE} passed`)) return ms;
-  throw new BenchError(`not every test passed:\n${output.slice(-2000)}`);
-}
-
 export const suite = {
   name: 'agent-test',
   work: '200 three-turn Python tests',
@@ -66,12 +61,12 @@ export const suite = {
     writeSuite(cwd);
     const [secure, plain] = [await startOrigin(answer, { pemFile: servers.pemFile }), await startOrigin(answer)];
     const agentTest = (...flags) =>
-      passing(servers.erdoCommand('agent-test', '--python', PYTHON, ...flags), {
+      passing(servers.erdoCommand('agent-test', '--python', PYTHON, ...flags), TESTS, {
         cwd,
         env: { CHAT_URL: `https://${HOST}${PATH}` },
       });
     const pytest = (mode) =>
-      passing([PYTHON, '-m', 'pytest', '-q', '-p', 'no:cacheprovider'], {
+      passing([PYTHON, '-m', 'pytest', '-q', '-p', 'no:cacheprovider'], TESTS, {
         cwd,
         env: { CHAT_URL: `http://127.0.0.1:${plain.port}${PATH}`, VCR_MODE: mode },
       });
