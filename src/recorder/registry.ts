@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { InputError } from '../base/error.js';
 import { cassettePath, SHARED_CASSETTE, slug } from '../cassette/store/paths.js';
 import { type Formerly, formerCassette, takeOver } from '../cassette/store/take-over.js';
@@ -74,7 +74,7 @@ export class Registry {
   /** Throws `InputError` when the cassette is broken or the id is in use. */
   async start({ formerly, ...given }: RunChoices = {}): Promise<Run> {
     const choices = formerly ? await this.withImported(given, formerly) : given;
-    const id = choices.id ?? randomBytes(6).toString('hex');
+    const id = choices.id ?? randomUUID().slice(-12);
     if (!/^[\w.-]{1,128}$/.test(id) || id === NO_RUN)
       throw new InputError('a run id is up to 128 letters, digits, ".", "_" and "-".');
     if (this.groups.has(id)) throw new InputError(`the run "${id}" is still open. End it first, or choose another id.`);
@@ -222,7 +222,7 @@ export class Registry {
     const options = await this.settings.optionsFor({ ...choices, cassette });
     // A run that happens to have the shared cassette's name still gets a file of its own.
     if (cassette === SHARED_CASSETTE) options.cassette = slug(cassette);
-    await this.flush(cassettePath(this.context.dir, options.cassette));
+    if (this.quietTimers.size > 0) await this.flush(cassettePath(this.context.dir, options.cassette));
     const run = new Run(options, this.context, choices.id === NO_RUN ? CACHE : TEST_RUN, this.settings.learner);
     this.live.add(run);
     if (announced) return run;
