@@ -34,7 +34,9 @@ interface Draft extends Omit<Stampable, 'text'> {
 
 function isUnchanged(block: Block | undefined, interaction: Interaction): boolean {
   try {
-    return block !== undefined && sameInteraction(block.interaction, interaction);
+    return (
+      block !== undefined && (block.interaction === interaction || sameInteraction(block.interaction, interaction))
+    );
   } catch (error) {
     // A lost side file must not stop a new recording from replacing the old one.
     if (error instanceof InputError) return false;
@@ -44,6 +46,24 @@ function isUnchanged(block: Block | undefined, interaction: Interaction): boolea
 
 const itemText = (value: Json, old?: ItemText): string =>
   [...(old?.comments ?? []).map((comment) => ITEM_MARGIN + comment), emitYaml([value], ITEM_MARGIN)].join('\n');
+
+interface Top extends Pick<Cassette, 'agent'> {
+  head: readonly string[];
+  ids: readonly string[];
+  shared: readonly string[];
+}
+
+/** A cassette's text as far as the colon of `interactions:`. */
+export function textAbove({ head, agent, ids, shared }: Top): string {
+  // Two branches that both record against an agent conflict here, since one of them may have changed the agent.
+  const about = agent && mappingOf({ name: agent.name, digest: agent.digest, stamp: newStamp(ids.join()) });
+  return [
+    ...head,
+    emitYaml(mappingOf({ version: FORMAT_VERSION, agent: about })),
+    ...(shared.length > 0 ? [`shared:\n${shared.join('\n\n')}\n`] : []),
+    'interactions:',
+  ].join('\n');
+}
 
 export class Composer {
   constructor(
@@ -63,13 +83,9 @@ export class Composer {
     const used = [...items.map(({ request }) => request), ...(previous?.unusable ?? []).map(({ value }) => value)];
     const shared = this.shared(used.flatMap(namesIn), values);
     const list = this.withUnusable(texts);
-    // Two branches that both record against an agent conflict here, since one of them may have changed the agent.
-    const about = agent && mappingOf({ name: agent.name, digest: agent.digest, stamp: newStamp(ids.join()) });
+    const top = textAbove({ head: previous?.head ?? [], agent, ids, shared });
     return [
-      ...(previous?.head ?? []),
-      emitYaml(mappingOf({ version: FORMAT_VERSION, agent: about })),
-      ...(shared.length > 0 ? [`shared:\n${shared.join('\n\n')}\n`] : []),
-      list.length > 0 ? `interactions:\n${list.join('\n\n')}` : 'interactions: []',
+      list.length > 0 ? `${top}\n${list.join('\n\n')}` : `${top} []`,
       ...(previous?.tail ?? []),
       ...(previous?.version === 1 && !previous.tail.includes(UPGRADED) ? [UPGRADED] : []),
       '',

@@ -44,6 +44,7 @@ export class Playlist {
   private readonly timesClaimed = new Map<string, number>();
   private readonly views: (recording: string, workOut: () => View) => View;
   private withPlaceholders?: Recording[];
+  private readonly madeAt: number;
 
   constructor(
     interactions: readonly Interaction[],
@@ -52,6 +53,7 @@ export class Playlist {
     folders: RunFolders,
   ) {
     this.views = redactor.memo();
+    this.madeAt = redactor.revision;
     if (interactions.length === 0) return;
     const relocations = interactions.map((interaction) => folders.relocationOf(interaction));
     const requests = redactor.recorded(
@@ -62,11 +64,34 @@ export class Playlist {
       this.add(interaction, requests[index], relocations[index]);
   }
 
+  /** A secret has been learnt since it was made, which one of its requests may hold. */
+  get isStale(): boolean {
+    return this.madeAt !== this.redactor.revision;
+  }
+
   add(interaction: Interaction, request = this.redactor.request(interaction.request), relocation?: Relocation): void {
     const key = this.matcher.key(request);
     const recording = { interaction, request, key, relocation, position: this.recordings.length, played: false };
     this.recordings.push(recording);
     this.index(recording);
+  }
+
+  /** Takes the cassette's own copies of recordings that it has. */
+  replace(copies: ReadonlyMap<Interaction, Interaction>, folders: RunFolders): void {
+    for (let at = this.recordings.length - 1, left = copies.size; at >= 0 && left > 0; at--) {
+      const recording = this.recordings[at] as Recording;
+      const copy = copies.get(recording.interaction);
+      if (!copy) continue;
+      recording.interaction = copy;
+      recording.relocation ??= folders.relocationOf(copy);
+      left--;
+    }
+  }
+
+  /** Whether another recording has the same fingerprint as this one, which it has. */
+  hasTwin(interaction: Interaction): boolean {
+    const key = this.recordings.findLast((other) => other.interaction === interaction)?.key;
+    return !key || (this.masked.get(key.masked) ?? this.exact.get(key.exact))?.length !== 1;
   }
 
   private index(recording: Recording): void {

@@ -10,8 +10,10 @@ import type { Key } from '../traffic/match/matcher.js';
 import type { Redactor } from '../traffic/redact/redactor.js';
 import type { Sanitised } from '../traffic/redact/sanitised.js';
 import type { RunContext, RunOptions } from './options.js';
+import { CachePlayback } from './playback/cache.js';
 import type { Playback } from './playback/playback.js';
 import type { Policy } from './policy.js';
+import type { Additions } from './refresh/additions.js';
 import type { Merged } from './refresh/merge.js';
 import { borrowed, type MergePlan, planFor } from './refresh/plan.js';
 import { withReadableReply } from './refresh/readable.js';
@@ -45,6 +47,7 @@ export class Recorder {
   /** Fingerprints whose last try left no recording, for whatever reason. */
   private readonly unanswered = new Set<string>();
   private readonly report: RefreshReport;
+  private additions?: Additions;
   private writing: Promise<void> = Promise.resolve();
 
   constructor(
@@ -98,9 +101,9 @@ export class Recorder {
 
   /** Writes what is certain already, for a run whose end may be a long way off. */
   flush(): Promise<void> {
-    return this.inTurn(() => {
+    return this.inTurn(async () => {
       const batch = this.pending.settled().filter(this.policy.isCertain);
-      return batch.length > 0 ? this.write(batch, false, false) : undefined;
+      if (batch.length > 0 && !(await this.add(batch))) await this.write(batch, false, false);
     });
   }
 
@@ -138,7 +141,7 @@ export class Recorder {
     }).finally(() => this.pending.close());
   }
 
-  private inTurn(work: () => Promise<void> | undefined): Promise<void> {
+  private inTurn(work: () => Promise<void>): Promise<void> {
     this.writing = this.writing.then(work).catch((error: unknown) => {
       const { file } = this.pending;
       const kept = file ? ` The next start recovers what is in ${file}.` : '';
@@ -174,10 +177,34 @@ export class Recorder {
     return ` ${counted(batch.length, 'new recording is', 'new recordings are')} kept aside in ${aside}.`;
   }
 
+  private planFor(batch: readonly Pending[], final: boolean, complete: boolean): MergePlan {
+    const { playback, options, redactor, written } = this;
+    const parts = { playback, options, redactor, matcher: this.context.matcher };
+    return planFor(parts, { fresh: this.cleaned(batch), written, final, complete });
+  }
+
+  /** Does what `write` would, without going over the old recordings. False if it takes `write` after all. */
+  private async add(batch: readonly Pending[]): Promise<boolean> {
+    const { playback, options, redactor, runLog } = this;
+    if (!(playback instanceof CachePlayback) || batch.some(({ refresh }) => refresh)) return false;
+    const { Additions } = await import('./refresh/additions.js');
+    this.additions ??= new Additions({ playback, options, redactor, runLog });
+    const made = batch.map(({ interaction }) => interaction);
+    return this.additions.write(made, this.planFor(batch, false, false), (ids) => {
+      for (const [index, entry] of batch.entries()) this.noteStored(entry, ids[index]);
+      this.pending.restartJournal();
+    });
+  }
+
+  private noteStored({ order, interaction }: Pending, id: string | undefined): void {
+    interaction.id = id;
+    if (id !== undefined) this.written.add(id);
+    this.pending.remove(order);
+  }
+
   private async write(batch: readonly Pending[], final: boolean, complete: boolean): Promise<void> {
     const { playback, options, report } = this;
-    const parts = { playback, options, redactor: this.redactor, matcher: this.context.matcher };
-    const plan = planFor(parts, { fresh: this.cleaned(batch), written: this.written, final, complete });
+    const plan = this.planFor(batch, final, complete);
     const old = new RelocatedRecordings(playback.folders, plan);
     let merged: Merged | undefined;
     const change = (current: Cassette): Cassette<Storable> => {
@@ -216,14 +243,12 @@ export class Recorder {
     for (const id of merged.dropped) this.dropped.add(id);
     const copies = plan.fresh.length - batch.length;
     for (const place of merged.places.slice(0, copies)) if (place) this.written.add(ids[place.index] ?? '');
-    const held = batch.filter(({ order, interaction }, index) => {
+    const held = batch.filter((entry, index) => {
       const place = merged.places[copies + index];
       if (!place) return true;
-      interaction.id = ids[place.index];
       // A later request may yet carry an id from a reply that so far differs only in noise.
-      if (place.unchanged && !plan.final) return false;
-      if (interaction.id !== undefined) this.written.add(interaction.id);
-      this.pending.remove(order);
+      if (place.unchanged && !plan.final) entry.interaction.id = ids[place.index];
+      else this.noteStored(entry, ids[place.index]);
       return false;
     });
     this.report.wrote(merged, ids, plan, this.written);

@@ -90,6 +90,16 @@ export class History {
     return best;
   }
 
+  /** The ids of the only earlier requests that bear on how this one is written, or whose place here it would take. */
+  near({ url, body }: Request): string[] {
+    const lists = body.kind === 'json' ? keysOf(body.value, digest(splitUrl(url).origin)) : [];
+    const found = lists.flatMap(({ prefixes, answered, pairs }) => [
+      ...answered.map((key) => this.first.get(key)),
+      ...[...prefixes, ...pairs.slice(-RECENT_ITEMS)].map((key) => this.endedWith.get(key)),
+    ]);
+    return [...new Set(found)].flatMap((earlier) => earlier?.id ?? []);
+  }
+
   private best(value: Json, lists: readonly Keys[]): Continuation | undefined {
     const latest = (index: Map<number, Earlier>, keys: number[]): Earlier | undefined =>
       index.get(keys.findLast((key) => index.has(key)) ?? -1);

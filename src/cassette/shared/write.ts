@@ -45,6 +45,13 @@ function rewritten(request: Json, visit: Visit): Json {
   });
 }
 
+/** Each value of a written request that could be shared. */
+export function sharableIn(request: Json): Json[] {
+  const values: Json[] = [];
+  rewritten(request, (value) => void values.push(value));
+  return values;
+}
+
 /** The names that `value` refers to, in order. */
 export function namesIn(value: Json): string[] {
   if (!(value instanceof Map || Array.isArray(value))) return [];
@@ -66,10 +73,7 @@ export function share(
   const names = new Map([...known].map(([name, value]) => [keyOf(value), name]));
   const users = new Map<string, Set<string>>();
   for (const { request, conversation } of written) {
-    rewritten(request, (value) => {
-      cached(users, keyOf(value), () => new Set()).add(conversation);
-      return undefined;
-    });
+    for (const value of sharableIn(request)) cached(users, keyOf(value), () => new Set()).add(conversation);
   }
   const reference: Visit = (value, label) => {
     const key = keyOf(value);

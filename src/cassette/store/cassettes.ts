@@ -1,9 +1,9 @@
-import { existsSync, readdirSync, realpathSync, rmSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync, renameSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, extname, join } from 'node:path';
 import { removeLeftovers, writeAtomically } from '../../base/atomic.js';
 import { fileError, InputError } from '../../base/error.js';
 import { makeFolder } from '../../base/folders.js';
-import { MAX_FILE_BYTES, readBytes, readText } from '../../base/read.js';
+import { hasBytes, MAX_FILE_BYTES, readBytes, readText } from '../../base/read.js';
 import { decodeCassette } from '../decode.js';
 import type { EncodedCassette } from '../encode.js';
 import { hashOf, isEdited } from '../side-files.js';
@@ -143,6 +143,33 @@ export async function updateCassette(
     });
   } catch (error) {
     if (error instanceof RangeError && /string length/.test(error.message)) throw new TooLargeError(file);
+    throw error instanceof Error && 'syscall' in error ? fileError(error, 'write', file) : error;
+  }
+}
+
+/** Puts `after` in place of exactly `before`, and calls `onWritten` at once. False if the file has anything else. */
+export async function replaceCassette(
+  file: string,
+  { before, after, ...sideFiles }: SideFiles & { before: Buffer; after: Buffer },
+  onWritten: (revision: string | undefined) => void,
+): Promise<boolean> {
+  const stillWanted = (): boolean => existsSync(file) && hasBytes(file, before);
+  let revision: string | undefined;
+  const publish = (from: string, to: string): void => {
+    // Taken before the rename, so that it cannot be that of an edit made just after.
+    revision = revisionOf(from);
+    renameSync(from, to);
+  };
+  try {
+    return await withLock(file, () => {
+      if (!existsSync(file)) return false;
+      removeLeftovers(file);
+      addSideFiles(file, sideFiles);
+      if (!writeAtomically(realpathSync(file), after, { stillWanted, publish })) return false;
+      onWritten(revision);
+      return true;
+    });
+  } catch (error) {
     throw error instanceof Error && 'syscall' in error ? fileError(error, 'write', file) : error;
   }
 }

@@ -1,5 +1,5 @@
 import { revisionOf } from '../../cassette/store/cassettes.js';
-import type { Interaction } from '../../cassette/types.js';
+import type { Cassette, Interaction } from '../../cassette/types.js';
 import type { Recording } from '../playlist.js';
 import type { ParsedRequest } from '../request-reader.js';
 import type { LogEntry } from '../run-log.js';
@@ -14,6 +14,14 @@ const POLL_MS = 30_000;
 const LIKELY_POLL = 10;
 const LOOK_AT_FILE_MS = 100;
 
+interface OwnWrite {
+  before: Cassette;
+  after: Cassette;
+  revision: string | undefined;
+  /** Each new recording as the file has it, by the one that was made. */
+  stored: ReadonlyMap<Interaction, Interaction>;
+}
+
 /** A repeat replays at once, a sequence cycles, and edits to the file are followed. */
 export class CachePlayback extends Playback {
   private lookedAt = 0;
@@ -25,6 +33,31 @@ export class CachePlayback extends Playback {
     if (!this.loaded || this.refreshing || now - this.lookedAt < LOOK_AT_FILE_MS) return;
     this.lookedAt = now;
     if (revisionOf(this.file) !== this.loaded.revision) this.loaded = undefined;
+  }
+
+  /** Takes a cassette that has just been read for the file's content. */
+  follow(cassette: Cassette, revision: string | undefined): void {
+    const { loaded } = this;
+    if (loaded?.cassette === cassette && !loaded.playlist?.isStale) return;
+    const own = loaded?.revision === revision ? loaded?.cassette?.interactions : undefined;
+    const copies = own?.map((one, index) => [one, cassette.interactions[index] ?? one] as const);
+    this.become(cassette, revision, copies && new Map(copies));
+  }
+
+  /** The run has turned the file from `before` into `after`, so there is no need to read it again. */
+  followOwnWrite({ before, after, revision, stored }: OwnWrite): void {
+    // The file decides which of one request's recordings play, and in what order.
+    const dependsOnFile =
+      [...stored.keys()].some((one) => this.loaded?.playlist?.hasTwin(one)) &&
+      (stored.size > 1 || after.interactions.some(({ test }) => test));
+    this.become(after, revision, this.loaded?.cassette === before && !dependsOnFile ? stored : undefined);
+  }
+
+  /** With `replacements`, the playlist is kept. */
+  private become(cassette: Cassette, revision?: string, replacements?: ReadonlyMap<Interaction, Interaction>): void {
+    const playlist = replacements && !this.loaded?.playlist?.isStale ? this.loaded?.playlist : undefined;
+    if (replacements) playlist?.replace(replacements, this.folders);
+    this.loaded = { cassette, revision, outdated: false, playlist };
   }
 
   protected choose(request: ParsedRequest, { sequence, hit }: Candidates, mayRecord: boolean): Hit | undefined {

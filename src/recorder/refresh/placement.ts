@@ -1,4 +1,5 @@
 // Where a new turn goes in the file. At its end, every two branches that extend a conversation would conflict.
+import { cached } from '../../base/lists.js';
 import type { Interaction } from '../../cassette/types.js';
 import { type Turn, thread } from '../../traffic/conversations/turns.js';
 import { splitUrl } from '../../traffic/http/url.js';
@@ -6,41 +7,58 @@ import type { Key } from '../../traffic/match/matcher.js';
 import type { Merged } from './merge.js';
 
 const isNew = ({ id }: Interaction): boolean => id === undefined;
-const originOf = ({ interaction }: Turn): string => splitUrl(interaction.request.url).origin;
 
 const carriesOn = ({ parent, prompt }: Turn): boolean =>
   !parent && prompt !== undefined && (prompt.messages.length > 1 || (prompt.follows ?? prompt.thread) !== undefined);
+
+interface Comparing {
+  /** Whether two recordings are of one request. */
+  areTwins(one: Interaction, other: Interaction): boolean;
+  /** Given the new ones: each old recording that may be of their conversations, as it is to be read. By default, all. */
+  relativesOf?(added: readonly Interaction[]): ReadonlyMap<Interaction, Interaction>;
+}
 
 /**
  * The places in `interactions`, in the order to write them. A new turn moves up to its conversation, with the tool
  * requests made just before it, unless that would change the order in which anything plays.
  */
-function writingOrder(interactions: readonly Interaction[], keyOf: (interaction: Interaction) => Key): number[] {
+export function writingOrder(interactions: readonly Interaction[], { areTwins, relativesOf }: Comparing): number[] {
   const firstNew = interactions.findLastIndex((interaction) => !isNew(interaction)) + 1;
-  if (firstNew === 0 || !thread(interactions.slice(firstNew)).some(carriesOn)) return [...interactions.keys()];
-  const turns = thread(interactions);
-  const firstTurns = new Map<Turn | undefined, Turn>();
-  for (const turn of turns) firstTurns.set(turn, firstTurns.get(turn.parent) ?? turn);
-  const keys = turns.map(({ interaction }) => keyOf(interaction).masked);
-  const order = turns.slice(0, firstNew);
-  for (const turn of turns.slice(firstNew)) {
-    const first = firstTurns.get(turn) ?? turn;
-    const at =
-      first.position < firstNew ? order.findLastIndex((other) => firstTurns.get(other) === first) + 1 : order.length;
-    const passed = order.splice(at);
-    const tools = passed.splice(passed.findLastIndex((other) => other.prompt || other.position < firstNew) + 1);
-    const hosts = new Set(passed.map(originOf));
-    const keepsOrder =
-      !passed.some(({ position }) => keys[position] === keys[turn.position]) &&
-      !tools.some((tool) => hosts.has(originOf(tool)));
-    for (const next of keepsOrder ? [...tools, turn, ...passed] : [...passed, ...tools, turn]) order.push(next);
+  const [places, added] = [interactions.map((_, place) => place), interactions.slice(firstNew)];
+  if (firstNew === 0 || !thread(added).some(carriesOn)) return places;
+  const at = (place: number): Interaction => interactions[place] as Interaction;
+  const relatives = relativesOf?.(added);
+  const threaded = places.filter((place) => !relatives || place >= firstNew || relatives.has(at(place)));
+  const turns = thread(threaded.map((place) => relatives?.get(at(place)) ?? at(place)));
+  /** For each place, that of its conversation's first turn. */
+  const firsts = new Map<number | undefined, number>();
+  const asksModel = new Set<number>();
+  for (const [index, place] of threaded.entries()) {
+    const { parent, prompt } = turns[index] as Turn;
+    firsts.set(place, firsts.get(parent && threaded[parent.position]) ?? place);
+    if (prompt) asksModel.add(place);
   }
-  return order.map(({ position }) => position);
+  const originOf = (place: number): string => splitUrl(at(place).request.url).origin;
+  const order = places.slice(0, firstNew);
+  for (const place of places.slice(firstNew)) {
+    const first = firsts.get(place) ?? place;
+    const passed =
+      first < firstNew ? order.splice(order.findLastIndex((other) => firsts.get(other) === first) + 1) : [];
+    const tools = passed.splice(passed.findLastIndex((other) => other < firstNew || asksModel.has(other)) + 1);
+    const hosts = new Set(tools.map(originOf));
+    const keepsOrder = !passed.some(
+      (other) => areTwins(at(place), at(other)) || (hosts.size > 0 && hosts.has(originOf(other))),
+    );
+    for (const next of keepsOrder ? [...tools, place, ...passed] : [...passed, ...tools, place]) order.push(next);
+  }
+  return order;
 }
 
 /** `merged`, with new turns beside their conversations. */
 export function withTurnsTogether(merged: Merged, keyOf: (interaction: Interaction) => Key): Merged {
-  const order = writingOrder(merged.interactions, keyOf);
+  const keys = new Map<Interaction, string>();
+  const masked = (one: Interaction): string => cached(keys, one, () => keyOf(one).masked);
+  const order = writingOrder(merged.interactions, { areTwins: (one, other) => masked(one) === masked(other) });
   const moved = new Map(order.map((from, to) => [from, to]));
   return {
     ...merged,

@@ -91,7 +91,7 @@ export const takesUpAnswer = (prompt: Prompt, earlier: Turn): boolean =>
 const lastKeys = new WeakMap<Message, { before: string; key: string }>();
 
 /** A digest of the first message, of the first two, and so on. */
-function historyKeys({ provider, messages }: Prompt): string[] {
+export function historyKeys({ provider, messages }: Prompt): string[] {
   let key = provider;
   return messages.map((message) => {
     const [before, last] = [key, lastKeys.get(message)];

@@ -101,6 +101,11 @@ export class Redactor {
     return this.learnt > 0;
   }
 
+  /** Changes whenever it learns one, after which what it has sanitised may be out of date. */
+  get revision(): number {
+    return this.learnt;
+  }
+
   /** Values that were used as credentials, but are too short or plain to be replaced in ordinary text. */
   dummies(): readonly string[] {
     return [...new Set([...this.given.dummies, ...this.seenDummies])];
