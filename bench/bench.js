@@ -10,6 +10,7 @@ import { checker } from './rows/check.js';
 import { download } from './rows/download.js';
 import { firstEvent, recordingCost } from './rows/record.js';
 import { first, large, many, memory, repeats, streams } from './rows/replay.js';
+import { manyMisses, manyNew, manyPruned, recordingWritten } from './rows/scale.js';
 import { anthropicSuite, bedrockSuite } from './rows/sdk-suites.js';
 import { audioHour, socketMessages } from './rows/sockets.js';
 import { start, startBig, startCrowded } from './rows/start.js';
@@ -31,6 +32,10 @@ const ROWS = [
   startCrowded,
   firstEvent,
   recordingCost,
+  recordingWritten,
+  manyNew,
+  manyMisses,
+  manyPruned,
   memory,
   socketMessages,
   audioHour,
