@@ -3,7 +3,7 @@ import type { CST, Document, LineCounter, Node } from 'yaml';
 import type { ZodType } from 'zod';
 import { InputError, messageOf, type Place } from './error.js';
 import { MAX_JSON_DEPTH, parseEmbedded } from './json/parse.js';
-import { formatPath, type JsonPath } from './json/path.js';
+import { fieldName, type JsonPath } from './json/path.js';
 import { toPlain } from './json/value.js';
 
 const require = createRequire(import.meta.url);
@@ -130,6 +130,6 @@ export function validate<T>(document: UserDocument, schema: ZodType<T>): T {
     issue = meant;
   }
   const place = document.placeOf(issue?.code === 'unrecognized_keys' ? [...path, ...issue.keys.slice(0, 1)] : path);
-  const subject = path.length > 0 ? `${formatPath(path).replace(/^\$\.?/, '')}: ` : '';
+  const subject = path.length > 0 ? `${fieldName(path)}: ` : '';
   throw new InputError(`${subject}${issue?.message}`, place);
 }

@@ -30,6 +30,15 @@ export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
 }
 
+/** For where any failure just means that there is nothing to be had. */
+export function unlessThrown<T>(attempt: () => T): T | undefined {
+  try {
+    return attempt();
+  } catch {
+    return undefined;
+  }
+}
+
 const FILE_PROBLEMS: Record<string, string> = {
   ENOENT: 'it does not exist. Check the path.',
   EISDIR: 'it is a folder. Name a file.',

@@ -1,15 +1,9 @@
 import { mkdirSync, type Stats, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { codeOf, fileError } from './error.js';
+import { codeOf, fileError, unlessThrown } from './error.js';
 
 /** Undefined for a path that is absent or cannot be reached. */
-export function statOf(path: string): Stats | undefined {
-  try {
-    return statSync(path);
-  } catch {
-    return undefined;
-  }
-}
+export const statOf = (path: string): Stats | undefined => unlessThrown(() => statSync(path));
 
 export const isFolder = (path: string): boolean => statOf(path)?.isDirectory() === true;
 

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
+import { wrapPieces } from './display.js';
 import { printable } from './text.js';
 
 /** Text that is already HTML. Only `html` makes one, so a plain string can never be taken for markup. */
@@ -30,15 +31,7 @@ export function html(parts: TemplateStringsArray, ...holes: Content[]): Markup {
   return new Markup(parts.map((part, index) => part + render(holes[index])).join(''));
 }
 
-/** A name or a path that wraps after its separators on a narrow screen, and not in the middle of a word. */
-export function breakable(name: string): Markup {
-  return new Markup(
-    name
-      .split(/(?<=[/_.:,])(?![/_.:,])/)
-      .map(escapeHtml)
-      .join('<wbr>'),
-  );
-}
+export const breakable = (name: string): Markup => new Markup(wrapPieces(name).map(escapeHtml).join('<wbr>'));
 
 /** A value that the page's script reads from the element with this id. It never runs. */
 export function jsonData(id: string, value: unknown): Markup {

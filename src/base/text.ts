@@ -20,6 +20,15 @@ export function decodeText(bytes: Uint8Array, file: string): string {
 
 export const unicodeEscape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
+/** Every byte, as in `%2F`. */
+export const percentEscape = (text: string): string =>
+  Buffer.from(text).toString('hex').toUpperCase().replace(/../g, '%$&');
+
+/** As it stands between the quotes of a JSON string. */
+export const jsonEscape = (text: string): string => JSON.stringify(text).slice(1, -1);
+
+export const yamlQuoted = (text: string): string => `'${text.replaceAll("'", "''")}'`;
+
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it looks for
 const TERMINAL_CONTROLS = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 

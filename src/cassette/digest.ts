@@ -9,7 +9,7 @@ const LETTERS = 'bcdfghjkmnpqrstvwxz';
 const CHARACTERS = `${LETTERS}23456789`;
 
 /** Starts with a letter, so that YAML never reads it as a number. */
-export function tagOf(text: string, length: number): string {
+function tagOf(text: string, length: number): string {
   const bytes = createHash('sha256').update(text).digest().subarray(0, length);
   return Array.from(bytes, (byte, index) => CHARACTERS[byte % (index === 0 ? LETTERS : CHARACTERS).length]).join('');
 }

@@ -1,6 +1,5 @@
-// Large values live beside the cassette, in files named by their content. `{$file: NAME}` stands for one.
-import { createHash } from 'node:crypto';
 import { asBuffer } from '../base/bytes.js';
+import { shortDigest } from '../base/digest.js';
 import { InputError } from '../base/error.js';
 import { parseJson } from '../base/json/parse.js';
 import { mapChildren } from '../base/json/path.js';
@@ -18,8 +17,6 @@ export const sideFileNamesIn = (text: string): string[] =>
 const LFS_POINTER = 'version https://git-lfs.';
 const REFERENCE_KEY = /^\$+file$/;
 
-export const hashOf = (bytes: Uint8Array): string => createHash('sha256').update(bytes).digest('hex').slice(0, 16);
-
 export const clipName = (clip: Clip): string => `${clip.digest()}.raw`;
 
 /** Renames the keys `$file`, `$$file` and so on. */
@@ -33,14 +30,14 @@ export function renameKeys(value: JsonObject, rename: (key: string) => string): 
 
 /** Undoes what git and editors do to line ends, a file's last line and its start. The name proves the result right. */
 function asRecorded(bytes: Buffer, name: string): Buffer | undefined {
-  if (name.startsWith(hashOf(bytes))) return bytes;
+  if (name.startsWith(shortDigest(bytes))) return bytes;
   const text = bytes.toString('latin1').replace(/^\xef\xbb\xbf/, '');
   const unix = text.replaceAll('\r\n', '\n');
   for (const version of new Set([text, unix, unix.replaceAll('\n', '\r\n')])) {
     const cut = version.slice(0, version.endsWith('\r\n') ? -2 : version.endsWith('\n') ? -1 : undefined);
     for (const candidate of new Set([version, cut, `${version}\n`, `${version}\r\n`])) {
       const repaired = Buffer.from(candidate, 'latin1');
-      if (name.startsWith(hashOf(repaired))) return repaired;
+      if (name.startsWith(shortDigest(repaired))) return repaired;
     }
   }
   return undefined;

@@ -1,10 +1,11 @@
 // Decides which values are too large for the cassette itself.
 
 import { asBuffer } from '../base/bytes.js';
+import { shortDigest } from '../base/digest.js';
 import { mapChildren } from '../base/json/path.js';
 import { type Json, type JsonObject, mappingOf } from '../base/json/value.js';
 import { writeJson } from '../base/json/write.js';
-import { hashOf, renameKeys } from './side-files.js';
+import { renameKeys } from './side-files.js';
 import { oneLine } from './yaml/emit.js';
 
 const LONGEST_TEXT = 64 * 1024;
@@ -36,7 +37,7 @@ export class SideFileWriter {
   private readonly references = new Set<Json>();
 
   add(bytes: Uint8Array, extension = mediaExtension(bytes) ?? 'bin'): string {
-    const name = `${hashOf(bytes)}.${extension}`;
+    const name = `${shortDigest(bytes)}.${extension}`;
     this.files.set(name, bytes);
     return name;
   }

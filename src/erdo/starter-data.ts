@@ -1,10 +1,10 @@
 import { loadYaml } from '../base/document.js';
 import { InputError } from '../base/error.js';
 import { statOf, writeOutput } from '../base/folders.js';
-import { fromPlain, type Json, toPlain } from '../base/json/value.js';
+import { fromPlain, type Json, membersOf, toPlain } from '../base/json/value.js';
 import { writeJson } from '../base/json/write.js';
 import { contextOf } from './check/context.js';
-import { filled, membersOf, sampleFor } from './check/sample-state.js';
+import { filled, sampleFor } from './check/sample-state.js';
 import { inputsFor } from './check/samples.js';
 import type { Read } from './check/state/reads.js';
 import type { Agent } from './manifest/model.js';

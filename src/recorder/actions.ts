@@ -1,6 +1,7 @@
 import { procedureOf } from '../traffic/conversations/text.js';
 import { EMPTY_BODY, type Reply } from '../traffic/http/types.js';
 import { echo } from '../traffic/match/echo.js';
+import { isSubscription } from '../traffic/providers/mcp/messages.js';
 import type { Sanitised } from '../traffic/redact/sanitised.js';
 import { canAdopt } from './adopt/scope.js';
 import type { Arrival } from './arrival.js';
@@ -105,11 +106,7 @@ export class Actions {
     }
     if (reply.failure === 'unanswered') {
       runLog.notice(`${entry.method} ${entry.url} gets no reply until the client gives up, as when it was recorded.`);
-    } else if (
-      reply.ended === 'open' &&
-      entry.method !== 'GET' &&
-      procedureOf(recording.request) !== 'subscriptions/listen'
-    ) {
+    } else if (reply.ended === 'open' && entry.method !== 'GET' && !isSubscription(procedureOf(recording.request))) {
       runLog.notice(
         `${entry.method} ${entry.url} replays held open: the client left it early when it was recorded. For the whole reply, use --refresh.`,
       );

@@ -1,8 +1,9 @@
+import { jsonReply } from '../traffic/http/replies.js';
 import type { Reply } from '../traffic/http/types.js';
 import { awsError } from '../traffic/providers/aws/errors.js';
 import { mcpError } from '../traffic/providers/mcp/errors.js';
 import { ollamaError } from '../traffic/providers/ollama/errors.js';
-import { type FailedRequest, jsonError, usualFields } from '../traffic/providers/proxy-errors.js';
+import { type FailedRequest, usualFields } from '../traffic/providers/proxy-errors.js';
 import type { Sanitised } from '../traffic/redact/sanitised.js';
 
 /** For the clients that would not show the usual shape. The first that knows the request answers it. */
@@ -12,7 +13,7 @@ const SHAPES = [mcpError, awsError, ollamaError];
 export function errorReply(status: number, code: string, message: Sanitised<string>, request?: FailedRequest): Reply {
   const error = { status, code, message };
   const own = request && SHAPES.reduce<Reply | undefined>((found, shape) => found ?? shape(error, request), undefined);
-  const reply = own ?? jsonError(status, usualFields(error));
+  const reply = own ?? jsonReply(usualFields(error), status);
   return status < 500 ? { ...reply, headers: [...reply.headers, ['x-should-retry', 'false']] } : reply;
 }
 

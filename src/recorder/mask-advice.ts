@@ -1,3 +1,4 @@
+import { yamlQuoted } from '../base/text.js';
 import { type Advice, type Pair, suggestMasks } from '../traffic/match/advice/suggest.js';
 import type { Key, Matcher } from '../traffic/match/matcher.js';
 import type { Mask } from '../traffic/match/rules.js';
@@ -7,8 +8,7 @@ import type { Recording } from './playlist.js';
 /** A listener can miss any number of times, and each miss is tried together with those remembered. */
 const MOST_REMEMBERED = 12;
 
-const inYaml = (value: unknown): string =>
-  typeof value === 'string' ? `'${value.replaceAll("'", "''")}'` : String(value);
+const inYaml = (value: unknown): string => (typeof value === 'string' ? yamlQuoted(value) : String(value));
 
 function asYaml(mask: Mask): string[] {
   if (typeof mask === 'string') return [`- ${mask}`];

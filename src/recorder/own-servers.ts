@@ -5,7 +5,7 @@ import type { Destination } from './traffic-rules.js';
 
 const THIS_MACHINE = /^(localhost|.*\.localhost|127(\.\d+){3}|::1|0\.0\.0\.0)$/;
 
-export const passThroughAdvice = ({ hostname }: Destination): string =>
+const passThroughAdvice = ({ hostname }: Destination): string =>
   `To let the test reach it, add --passthrough ${hostname.includes(':') ? `'[${hostname}]'` : hostname}.`;
 
 export const doubtOfOwnServer = (destination: Destination): Doubt => ({

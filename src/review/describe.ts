@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { grouped } from '../base/display.js';
 import { writeJson } from '../base/json/write.js';
 import { procedureOf } from '../traffic/conversations/text.js';
 import type { Turn } from '../traffic/conversations/turns.js';
@@ -29,9 +30,6 @@ export function fieldsOf({ headers, encoding, trailers = [] }: Reply): Header[] 
 /** What came of the tools that the provider ran itself. */
 export const ownResults = ({ answer }: Turn): ToolResult[] =>
   answer?.steps?.flatMap((step) => ('result' in step ? step.result : [])) ?? [];
-
-/** `1,234`, whatever the locale. */
-export const grouped = (count: number): string => Math.round(count).toLocaleString('en-US');
 
 /** The start of a text, on one line. */
 export function headline(text: string, limit = 80): string {

@@ -1,7 +1,7 @@
 // MCP clients start a server with only a few variables. Where no hook has added ours, a parent process has them.
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
-import { InputError } from '../../base/error.js';
+import { InputError, unlessThrown } from '../../base/error.js';
 import { processStat } from '../process/child.js';
 
 export interface Ancestor {
@@ -14,14 +14,8 @@ export interface Ancestor {
 const STARTS_RUNS = /(^|[ /\\])erdo-proxy(\.js)? (run|agent-test|chaos|learn)( |$)/;
 
 function fromProc(pid: number): Ancestor | undefined {
-  const read = (file: string): string => {
-    try {
-      return readFileSync(`/proc/${pid}/${file}`, 'utf8');
-    } catch {
-      // It is another user's, or has made itself private.
-      return '';
-    }
-  };
+  // The process may be another user's, or have made itself private.
+  const read = (file: string): string => unlessThrown(() => readFileSync(`/proc/${pid}/${file}`, 'utf8')) ?? '';
   if (!read('stat')) return undefined;
   const proxyUrl = /(?:^|\0)ERDO_PROXY_URL=([^\0]*)/.exec(read('environ'))?.[1];
   return { parent: processStat(String(pid)).parent, command: read('cmdline').replaceAll('\0', ' '), proxyUrl };

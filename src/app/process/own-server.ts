@@ -1,16 +1,11 @@
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { unlessThrown } from '../../base/error.js';
 import { familyOf } from './tree.js';
 
 const LISTENING = '0A';
 
-function attempt<T>(read: () => T, otherwise: T): T {
-  try {
-    return read();
-  } catch {
-    // There is no /proc, or the process has gone or is another user's.
-    return otherwise;
-  }
-}
+/** There may be no /proc, or the process has gone or is another user's. */
+const attempt = <T>(read: () => T, otherwise: T): T => unlessThrown(read) ?? otherwise;
 
 /** The sockets that listen on `port`, as /proc names them among a process's files. */
 function socketsOn(port: number): string[] {

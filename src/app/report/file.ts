@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { unlessThrown } from '../../base/error.js';
 import { writeOutput } from '../../base/folders.js';
 import type { Report } from '../../recorder/outcome.js';
 
@@ -9,11 +10,10 @@ function gitState(): Report['git'] {
       stdio: ['ignore', 'pipe', 'ignore'],
       timeout: 5000,
     }).trim();
-  try {
-    return { revision: git('rev-parse', 'HEAD'), dirty: git('status', '--porcelain', '--untracked-files=no') !== '' };
-  } catch {
-    return undefined;
-  }
+  return unlessThrown(() => ({
+    revision: git('rev-parse', 'HEAD'),
+    dirty: git('status', '--porcelain', '--untracked-files=no') !== '',
+  }));
 }
 
 /** The report as JSON, with the git revision if there is one. */

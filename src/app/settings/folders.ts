@@ -1,18 +1,13 @@
 import { realpathSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { dirname, resolve } from 'node:path';
+import { unlessThrown } from '../../base/error.js';
 import { foldersUp } from '../../base/folders.js';
 import { type Folders, isWindowsPath } from '../../traffic/folders/folders.js';
 import { isRepository } from './project.js';
 import type { Settings } from './table.js';
 
-function realPath(path: string): string {
-  try {
-    return realpathSync(path);
-  } catch {
-    return path;
-  }
-}
+const realPath = (path: string): string => unlessThrown(() => realpathSync(path)) ?? path;
 
 /** Programs differ in whether they follow links, and in the case of a drive's letter. */
 function withAliases(...paths: string[]): string[] {
@@ -22,13 +17,7 @@ function withAliases(...paths: string[]): string[] {
 }
 
 /** Undefined for a user whom the system does not know, as in a container. */
-function homeFolder(): string | undefined {
-  try {
-    return homedir() || undefined;
-  } catch {
-    return undefined;
-  }
-}
+const homeFolder = (): string | undefined => unlessThrown(homedir) || undefined;
 
 /** The repository's root, else the config file's folder, else the current one. */
 export function projectFolder({ configFile }: Pick<Settings, 'configFile'>): string {

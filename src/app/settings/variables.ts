@@ -16,7 +16,7 @@ export function readEnvFile({ envFile }: Pick<Settings, 'envFile'>): Variables {
 }
 
 /** Every variable that the agent may hold. A name that is both set and in `--env-file` comes twice. */
-export function agentVariables(settings: Pick<Settings, 'envFile'>): [name: string, value: string][] {
+function agentVariables(settings: Pick<Settings, 'envFile'>): [name: string, value: string][] {
   const all = [...Object.entries(process.env), ...Object.entries(readEnvFile(settings))];
   return all.filter((entry): entry is [string, string] => entry[1] !== undefined);
 }

@@ -11,6 +11,9 @@ export function formatPath(path: JsonPath): string {
   return `$${steps.join('')}`;
 }
 
+/** As a user names a field: `messages[0].content`. */
+export const fieldName = (path: JsonPath): string => formatPath(path).replace(/^\$\.?/, '');
+
 export function valueAt(value: Json | undefined, ...path: JsonPath): Json | undefined {
   let current = value;
   for (const step of path) {

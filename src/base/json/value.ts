@@ -16,6 +16,12 @@ export type PlainObject = { [key: string]: Plain };
 export const isPlainObject = (value: unknown): value is PlainObject =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
+export const isNumber = (value: Json | undefined): value is number | RawNumber =>
+  typeof value === 'number' || value instanceof RawNumber;
+
+/** Empty for anything but an object. */
+export const membersOf = (value: Json | undefined): JsonObject => (value instanceof Map ? value : new Map());
+
 export function numberFromText(text: string): number | RawNumber {
   const value = Number(text);
   return String(value) === text ? value : new RawNumber(text);

@@ -1,4 +1,4 @@
-import { shellWord } from '../../base/text.js';
+import { percentEscape, shellWord } from '../../base/text.js';
 import { formatOrigin, splitUrl } from '../../traffic/http/url.js';
 import { isCredentialName } from '../../traffic/redact/redactor.js';
 import { isMarker } from './blanked.js';
@@ -19,8 +19,7 @@ export interface Address {
 }
 
 /** A recorder may keep the address as the program wrote it, but no client sends a space or a non-ASCII character. */
-const asSent = (target: string): string =>
-  target.replace(/[^!-~]+/g, (run) => Buffer.from(run).toString('hex').toUpperCase().replace(/../g, '%$&'));
+const asSent = (target: string): string => target.replace(/[^!-~]+/g, percentEscape);
 
 function warning(placeholder: string, problem: string): string {
   const way = `import it with --replace ${shellWord(`${placeholder}=VALUE`)}, or run with --adopt`;

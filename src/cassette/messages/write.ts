@@ -2,6 +2,7 @@
 import { parseEmbedded } from '../../base/json/parse.js';
 import { type Json, mappingOf } from '../../base/json/value.js';
 import { detectStyle } from '../../base/json/write.js';
+import { okReply } from '../../traffic/http/replies.js';
 import { bytesIn, eventsOf, SIDES } from '../../traffic/messages/two-way.js';
 import type { MessagesBody, TwoWayMessage } from '../../traffic/messages/types.js';
 import { clipName } from '../side-files.js';
@@ -45,7 +46,7 @@ function runsOf(messages: readonly TwoWayMessage[]): TwoWayMessage[][] {
 
 function folded(run: readonly TwoWayMessage[]): Json {
   const body = eventsOf(run);
-  return mappingOf({ binary: run[0]?.kind && true, ...foldStream({ status: 200, headers: [], body }, body) });
+  return mappingOf({ binary: run[0]?.kind && true, ...foldStream(okReply(body), body) });
 }
 
 export function writeMessages({ messages, clips }: MessagesBody, fold: boolean): Record<string, Json | undefined> {

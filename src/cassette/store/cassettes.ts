@@ -1,12 +1,13 @@
 import { existsSync, readdirSync, realpathSync, renameSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, extname, join } from 'node:path';
 import { removeLeftovers, writeAtomically } from '../../base/atomic.js';
+import { shortDigest } from '../../base/digest.js';
 import { fileError, InputError } from '../../base/error.js';
 import { makeFolder } from '../../base/folders.js';
 import { hasBytes, MAX_FILE_BYTES, readBytes, readText } from '../../base/read.js';
 import { decodeCassette } from '../decode.js';
 import type { EncodedCassette } from '../encode.js';
-import { hashOf, isEdited } from '../side-files.js';
+import { isEdited } from '../side-files.js';
 import type { Cassette, Storable } from '../types.js';
 import { withLock } from './lock.js';
 import { cassettePath, sideFolder, slug } from './paths.js';
@@ -30,7 +31,7 @@ export function sourceOf(
     }
     const bytes = readBytes(path);
     if (onEdited && isEdited(bytes, name)) {
-      const accept = `If that was meant, rename it to ${hashOf(bytes)}${extname(name)}, in the cassette too.`;
+      const accept = `If that was meant, rename it to ${shortDigest(bytes)}${extname(name)}, in the cassette too.`;
       onEdited(`The side file ${path} has changed since it was recorded, and replays as it is now. ${accept}`);
     }
     return bytes;

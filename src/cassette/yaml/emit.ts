@@ -1,5 +1,5 @@
 // Writes the small part of YAML that `fast.ts` reads.
-import { type Json, type JsonObject, RawNumber } from '../../base/json/value.js';
+import { isNumber, type Json, type JsonObject } from '../../base/json/value.js';
 import { numberText, stringOnManyLines, stringOnOneLine } from './scalars.js';
 
 const SHORT_LIST = 60;
@@ -19,8 +19,6 @@ export function oneLine<T extends Json[] | JsonObject>(value: T): T {
 export function limitRows(texts: JsonObject, rows: number): void {
   rowLimits.set(texts, rows);
 }
-
-const isNumber = (value: Json): value is number | RawNumber => typeof value === 'number' || value instanceof RawNumber;
 
 function flow(value: Json): string {
   if (typeof value === 'string') return stringOnOneLine(value, true);

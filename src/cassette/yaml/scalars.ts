@@ -15,7 +15,7 @@ const PLAIN_IN_BRACKETS = /^[\w$][\w./$-]*$/;
 /** YAML 1.1 takes an exponent only after a point and with a sign. */
 const FLOAT_ONLY_IN_YAML_1_2 = /^[^.]*e|e\d/i;
 
-export function doubleQuoted(text: string): string {
+function doubleQuoted(text: string): string {
   return JSON.stringify(text).replace(TO_ESCAPE, unicodeEscape);
 }
 

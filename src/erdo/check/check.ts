@@ -1,4 +1,4 @@
-import { formatPath, type JsonPath } from '../../base/json/path.js';
+import { fieldName, type JsonPath } from '../../base/json/path.js';
 import type { PlainObject } from '../../base/json/value.js';
 import type { Agent, Position } from '../manifest/model.js';
 import { type CheckContext, contextOf } from './context.js';
@@ -64,7 +64,7 @@ function fieldOf({ at, step }: Report): string | null {
   // A step's handlers may be beside its fields rather than among them.
   const handlers = step ? at.indexOf('result_handlers', step.path.length - 1) : -1;
   const inner: JsonPath = at.slice(handlers === -1 ? (step?.path.length ?? 0) : handlers);
-  return formatPath(inner).replace(/^\$\.?/, '') || null;
+  return fieldName(inner) || null;
 }
 
 function examplePath({ step, handler, lacking }: Report, { flow, plan }: CheckContext): Visit[] {

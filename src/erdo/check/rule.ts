@@ -1,4 +1,5 @@
 import type { JsonPath } from '../../base/json/path.js';
+import { jsonEscape } from '../../base/text.js';
 import type { Handler, Position, Step, Word } from '../manifest/model.js';
 import type { Shape } from '../manifest/shape.js';
 import type { Span } from '../template/ast.js';
@@ -48,8 +49,6 @@ export interface Rule {
 /** An error where the fault is certain, and a warning where Erdo might cope. */
 export const errorIf = (certain: boolean | undefined): Severity => (certain ? 'error' : 'warning');
 
-const escaped = (text: string): string => JSON.stringify(text).slice(1, -1);
-
 /** The ways that a file may spell part of a template. The `lead` avoids matching the same word in prose. */
 function spellings(template: string, { start, end }: Span): Word[] {
   const [text = ''] = template.slice(start, Math.min(end, start + 200)).split('\n');
@@ -58,7 +57,7 @@ function spellings(template: string, { start, end }: Span): Word[] {
   const action = text.startsWith('{{') ? '' : line.slice(Math.max(0, line.lastIndexOf('{{')));
   return [line, action].flatMap((lead) => [
     { lead, text },
-    { lead: escaped(lead), text: escaped(text) },
+    { lead: jsonEscape(lead), text: jsonEscape(text) },
   ]);
 }
 

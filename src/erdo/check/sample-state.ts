@@ -1,5 +1,5 @@
 // Made-up values for what a template reads and the test data does not give.
-import { fromPlain, type Json, type JsonObject, type PlainObject } from '../../base/json/value.js';
+import { fromPlain, type Json, type JsonObject, membersOf, type PlainObject } from '../../base/json/value.js';
 import { BUILT_IN_STATE } from '../manifest/actions.js';
 import { iteratedParameter } from '../manifest/iteration.js';
 import type { Step } from '../manifest/model.js';
@@ -10,8 +10,6 @@ import { sampleOf } from './samples.js';
 import { availabilityOf } from './state/availability.js';
 import type { Read } from './state/reads.js';
 import { handlersAround } from './state/scope.js';
-
-export const membersOf = (value: Json | undefined): JsonObject => (value instanceof Map ? value : new Map());
 
 /** `value`, with `sample` at `path` if nothing is there. */
 export function filled(value: Json | undefined, [name, ...rest]: readonly string[], sample: Json): Json {

@@ -5,6 +5,7 @@ import type { Delivery } from '../../recorder/mocks/delivery.js';
 import { parseRoute, routeMatches } from '../../recorder/mocks/route.js';
 import { parseMocks } from '../../recorder/mocks/schema.js';
 import type { Mocks } from '../../recorder/mocks/types.js';
+import { jsonReply } from '../../traffic/http/replies.js';
 import type { Reply, Request } from '../../traffic/http/types.js';
 import { sseReply } from '../../traffic/providers/mocking.js';
 import type { Trace } from '../coverage/trace.js';
@@ -34,10 +35,7 @@ function inputOf(body: JsonObject): Input {
 }
 
 /** The SDK calls any 200 stream a success, so only another status makes `response.success` false. */
-function failure(message: string): Reply {
-  const value = fromPlain({ error: { type: 'erdo_agent_failed', message } });
-  return { status: 422, headers: [['content-type', 'application/json']], body: { kind: 'json', value } };
-}
+const failure = (message: string): Reply => jsonReply({ error: { type: 'erdo_agent_failed', message } }, 422);
 
 function mocksWholeCall(mocks: Mocks | undefined, request: Request): boolean {
   const routes = [...(mocks?.keys() ?? [])].flatMap((key) => parseRoute(key) ?? []);

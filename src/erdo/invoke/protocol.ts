@@ -1,4 +1,4 @@
-import { InputError, messageOf } from '../../base/error.js';
+import { InputError, messageOf, unlessThrown } from '../../base/error.js';
 import { fromPlain, type Json, type JsonObject } from '../../base/json/value.js';
 import { writeJson } from '../../base/json/write.js';
 import { didYouMean } from '../../base/suggest.js';
@@ -28,13 +28,7 @@ function modeOf(written: Json | undefined): Pick<Handling, 'mode' | 'refresh'> {
   throw new InputError(`the call's mode cannot be ${writeJson(name)}. Use one of: ${MODES.join(', ')}.${hint}`);
 }
 
-function decoded(segment: string): string {
-  try {
-    return decodeURIComponent(segment);
-  } catch {
-    return segment;
-  }
-}
+const decoded = (segment: string): string => unlessThrown(() => decodeURIComponent(segment)) ?? segment;
 
 /** Erdo's `invoke`. The simulator and the definitions are loaded only when a call needs them. */
 class ErdoProtocol implements Protocol {

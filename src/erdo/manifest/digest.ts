@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { basename } from 'node:path';
+import { shortDigest } from '../../base/digest.js';
 import { canonical } from '../../base/json/canonical.js';
 import { mapStrings } from '../../base/json/path.js';
 import { fromPlain, isPlainObject, type Plain, type PlainObject } from '../../base/json/value.js';
@@ -20,7 +20,7 @@ const STEP_SETTINGS: PlainObject = {
 
 export function digestOf(value: unknown): string {
   const text = canonical(mapStrings(fromPlain(value), (each) => each.replace(/\r\n?/g, '\n')));
-  return createHash('sha256').update(text).digest('hex').slice(0, 16);
+  return shortDigest(text);
 }
 
 function conditionMeaning(condition: Condition): unknown {

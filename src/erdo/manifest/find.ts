@@ -1,6 +1,6 @@
 import { type Dirent, existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { fileError } from '../../base/error.js';
+import { fileError, unlessThrown } from '../../base/error.js';
 import { statOf } from '../../base/folders.js';
 import { readText } from '../../base/read.js';
 
@@ -50,13 +50,7 @@ export function entriesUnder(folder: string, goesInto = isSearched): { file: str
 }
 
 /** Empty for a file that cannot be read: an unrelated file must not stop a search. */
-export function textOf(file: string): string {
-  try {
-    return readText(file);
-  } catch {
-    return '';
-  }
-}
+export const textOf = (file: string): string => unlessThrown(() => readText(file)) ?? '';
 
 /** Python files are run, so only those that plainly define Erdo agents are picked. */
 function candidatesIn(folder: string): string[] {

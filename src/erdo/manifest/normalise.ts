@@ -1,5 +1,5 @@
 import { InputError } from '../../base/error.js';
-import { formatPath, type JsonPath } from '../../base/json/path.js';
+import { fieldName, type JsonPath } from '../../base/json/path.js';
 import { isPlainObject, type Plain, type PlainObject } from '../../base/json/value.js';
 import { didYouMean } from '../../base/suggest.js';
 import { codeFilesOf } from './code-files.js';
@@ -15,7 +15,7 @@ class Reader {
 
   refuse(path: JsonPath, problem: string): never {
     const { file, line, column } = this.locate(path);
-    const subject = path.length > 0 ? `${formatPath(path).replace(/^\$\.?/, '')}: ` : '';
+    const subject = path.length > 0 ? `${fieldName(path)}: ` : '';
     throw new InputError(subject + problem, { file, line, column });
   }
 

@@ -1,7 +1,7 @@
 import { type FSWatcher, fstatSync, readdirSync, type Stats, watch } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { InputError } from '../../base/error.js';
+import { InputError, unlessThrown } from '../../base/error.js';
 import { isFolder, statOf } from '../../base/folders.js';
 import { isSearched } from './find.js';
 
@@ -9,17 +9,9 @@ import { isSearched } from './find.js';
 const SETTLE_MS = 100;
 const RELEVANT = /^[^.].*\.(py|prompt|jsonc?|ya?ml)$/;
 
-/** Files come and go while they are watched. */
-function unlessGone<T>(action: () => T): T | undefined {
-  try {
-    return action();
-  } catch {
-    return undefined;
-  }
-}
-
+/** Folders come and go while they are watched. */
 function foldersUnder(folder: string): string[] {
-  const entries = unlessGone(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+  const entries = unlessThrown(() => readdirSync(folder, { withFileTypes: true })) ?? [];
   const inner = entries.filter((entry) => entry.isDirectory() && isSearched(folder, entry.name));
   return [folder, ...inner.flatMap(({ name }) => foldersUnder(join(folder, name)))];
 }
@@ -51,7 +43,7 @@ export class Watcher {
     const trees = roots.flatMap((root) => (isFolder(root) ? foldersUnder(root) : [dirname(root)]));
     const earlier = this.#watchers;
     this.#watchers = [...new Set([...trees, ...[...this.#files].map(dirname)])].flatMap((folder) => {
-      const watcher = unlessGone(() => watch(folder, (_, name) => this.#onEvent(folder, name ?? '')));
+      const watcher = unlessThrown(() => watch(folder, (_, name) => this.#onEvent(folder, name ?? '')));
       return watcher?.on('error', () => this.#notify()) ?? [];
     });
     for (const watcher of earlier) watcher.close();

@@ -1,4 +1,4 @@
-import { formatPath, valueAt } from '../../base/json/path.js';
+import { fieldName, valueAt } from '../../base/json/path.js';
 import type { Json, JsonObject } from '../../base/json/value.js';
 import type { Step } from '../manifest/model.js';
 import { type Hydrated, hydrate } from '../template/hydrate.js';
@@ -26,7 +26,7 @@ export class State {
     const result = hydrate(value, view, behaviour);
     if (result.error) {
       const { kind, message, path } = result.error;
-      const where = path.length > 0 ? ` at ${formatPath(path).slice(2)}` : '';
+      const where = path.length > 0 ? ` at ${fieldName(path)}` : '';
       throw new Halt(
         `Step "${step.name}" has a template with ${kind === 'syntax' ? 'a' : 'an'} ${kind} error${where}: ${message}.`,
       );

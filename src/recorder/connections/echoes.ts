@@ -3,17 +3,17 @@ import { type Json, sameJson } from '../../base/json/value.js';
 import { writeJson } from '../../base/json/write.js';
 import { jsonOf } from '../../traffic/connections/api.js';
 import { IdPairs } from '../../traffic/connections/ids.js';
-import type { Reply } from '../../traffic/http/types.js';
+import { okReply } from '../../traffic/http/replies.js';
 import { addSwaps, echo } from '../../traffic/match/echo.js';
 import type { Key } from '../../traffic/match/matcher.js';
 import { isWords, mapAsStream } from '../../traffic/messages/two-way.js';
 import type { StreamBody, TwoWayMessage } from '../../traffic/messages/types.js';
+import { CANCELLED_ID } from '../../traffic/providers/mcp/messages.js';
 import type { Recording } from '../playlist.js';
 import type { Line } from './line.js';
 
 /** No client has more calls open at once. */
 const MOST_RPC_IDS = 1000;
-const CANCELLED_ID = ['params', 'requestId'];
 
 /** What this run's client has in place of a recording's ids, masked values and folders. */
 export class Echoes {
@@ -63,7 +63,7 @@ export class Echoes {
 
   private inStream(body: StreamBody): StreamBody {
     const { interaction, relocation } = this.latest;
-    const response: Reply = { status: 200, headers: [], body };
+    const response = okReply(body);
     const moved = this.line.parts.playback.folders.replyOf({ request: interaction.request, response }, relocation);
     const { recorded, asked } = this.rpcIds;
     const echoed = echo(moved, { values: [], rpcIds: recorded }, { values: [], rpcIds: asked }, this.swaps);

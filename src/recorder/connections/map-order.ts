@@ -1,5 +1,6 @@
 import { formatPath, updateAt } from '../../base/json/path.js';
 import { writeJson } from '../../base/json/write.js';
+import { yamlQuoted } from '../../base/text.js';
 import { jsonOf } from '../../traffic/connections/api.js';
 import type { Doubt } from '../../traffic/match/doubt.js';
 import type { TwoWayMessage } from '../../traffic/messages/types.js';
@@ -17,9 +18,7 @@ export function doubtsOfMapOrder({ parts, arrival }: Line, recorded: TwoWayMessa
       return parts.context.matcher.key(parts.redactor.request(request)).masked;
     };
     if (keyWith(orders.recorded) === keyWith(orders.sent)) return [];
-    const mask = `mask: [{path: '${formatPath(path)
-      .replace(/\[\d+\]/g, '[*]')
-      .replaceAll("'", "''")}', unordered: true}]`;
+    const mask = `mask: [{path: ${yamlQuoted(formatPath(path).replace(/\[\d+\]/g, '[*]'))}, unordered: true}]`;
     return {
       place: formatPath(path),
       why: 'its entries came in another order. They were taken for a map, and may be a list.',

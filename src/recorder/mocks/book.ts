@@ -1,4 +1,4 @@
-import { formatPath } from '../../base/json/path.js';
+import { fieldName } from '../../base/json/path.js';
 import { fromPlain } from '../../base/json/value.js';
 import { closest } from '../../base/suggest.js';
 import { counted } from '../../base/text.js';
@@ -97,7 +97,7 @@ export class MockBook {
       return deliver(mock, request);
     } catch (error) {
       if (!(error instanceof OutputError)) throw error;
-      const where = formatPath(['output', ...error.path]).slice(2);
+      const where = fieldName(['output', ...error.path]);
       return { unmocked: `The mock for "${key}" cannot answer a model call. At ${where}: ${error.message}` };
     }
   }

@@ -1,5 +1,5 @@
 import type { JsonPath } from '../../base/json/path.js';
-import type { Plain } from '../../base/json/value.js';
+import { isPlainObject, type Plain } from '../../base/json/value.js';
 import { didYouMean } from '../../base/suggest.js';
 import type { Finish } from '../../traffic/providers/mocking.js';
 
@@ -44,13 +44,8 @@ const FINISHES = new Map<string, Finish>([
   ['refusal', 'content_filter'],
 ]);
 
-type Members = { [key: string]: Plain };
-
-export const isMapping = (value: unknown): value is Members =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
 function readCall(value: Plain, path: JsonPath): OutputToolCall {
-  const call = isMapping(value) ? { ...value, ...(isMapping(value.function) && value.function) } : {};
+  const call = isPlainObject(value) ? { ...value, ...(isPlainObject(value.function) && value.function) } : {};
   const stray = Object.keys(call).find((key) => !CALL_KEYS.includes(key));
   if (stray !== undefined) {
     const hint = didYouMean(stray, CALL_KEYS) || ' A tool call has a name, arguments and, if you like, an id.';
@@ -73,7 +68,7 @@ function readFinish(value: Plain | undefined): Finish | undefined {
 
 function readTokens(usage: Plain | undefined, ...names: string[]): number | undefined {
   if (usage === undefined || usage === null) return undefined;
-  if (!isMapping(usage)) throw new OutputError(['usage'], 'write {input_tokens: 10, output_tokens: 5}.');
+  if (!isPlainObject(usage)) throw new OutputError(['usage'], 'write {input_tokens: 10, output_tokens: 5}.');
   const name = names.find((candidate) => candidate in usage);
   if (name === undefined) return undefined;
   const count = usage[name];
@@ -84,7 +79,7 @@ function readTokens(usage: Plain | undefined, ...names: string[]): number | unde
 /** Undefined when the output has neither `content` nor `tool_calls`. Throws `OutputError`. */
 export function readModelOutput(output: Plain | undefined): ModelOutput | undefined {
   if (typeof output === 'string') return { content: output, calls: [] };
-  if (!isMapping(output) || !('content' in output || 'tool_calls' in output)) return undefined;
+  if (!isPlainObject(output) || !('content' in output || 'tool_calls' in output)) return undefined;
   const calls = output.tool_calls ?? [];
   if (!Array.isArray(calls)) throw new OutputError(['tool_calls'], 'give a list, such as [{name: get_weather}].');
   return {

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
-import type { Plain } from '../../base/json/value.js';
+import { isPlainObject, type Plain } from '../../base/json/value.js';
 import { bodyBytes } from '../../traffic/http/body.js';
 import type { Reply, Request } from '../../traffic/http/types.js';
 import { splitUrl } from '../../traffic/http/url.js';
 import type { ApiMock, MockRequest } from '../../traffic/providers/mocking.js';
 import { readPrompt } from '../../traffic/providers/read.js';
-import { isMapping, type ModelOutput } from './model-output.js';
+import type { ModelOutput } from './model-output.js';
 
 const CHARACTERS_PER_TOKEN = 4;
 
@@ -15,7 +15,7 @@ const asText = (value: Plain): string => (typeof value === 'string' ? value : JS
 
 /** Frameworks get structured output by forcing a tool, and then look for the object in that tool's arguments. */
 function asForcedCall(output: ModelOutput, tool: string | undefined): ModelOutput {
-  if (!tool || output.calls.length > 0 || !isMapping(output.content)) return output;
+  if (!tool || output.calls.length > 0 || !isPlainObject(output.content)) return output;
   return { ...output, content: null, calls: [{ name: tool, arguments: output.content }] };
 }
 

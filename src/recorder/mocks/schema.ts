@@ -2,13 +2,13 @@ import { z } from 'zod';
 import { type UserDocument, validate } from '../../base/document.js';
 import { InputError } from '../../base/error.js';
 import { formatPath, type JsonPath } from '../../base/json/path.js';
-import { fromPlain, type Plain } from '../../base/json/value.js';
+import { fromPlain, isPlainObject, type Plain } from '../../base/json/value.js';
 import { closedObject } from '../../base/schema.js';
 import { closest, didYouMean } from '../../base/suggest.js';
 import { isHopByHop } from '../../traffic/http/headers.js';
 import type { Body, Header } from '../../traffic/http/types.js';
 import { type Fault, parseFault, replacesReply } from './fault-spec.js';
-import { isMapping, OUTPUT_KEYS, OutputError, readModelOutput } from './model-output.js';
+import { OUTPUT_KEYS, OutputError, readModelOutput } from './model-output.js';
 import { METHODS, parseRoute } from './route.js';
 import { type ActionResult, MODEL_KEY, type Mock, type MockEntry, type Mocks, RESULT_STATUSES } from './types.js';
 
@@ -118,8 +118,8 @@ function readMock(written: Written, refuse: Refuse): Mock {
 /** Other members are allowed, since an Erdo agent may read any; a near miss of one that matters is a slip. */
 function checkModelOutput({ result: { output }, http }: Mock, refuse: Refuse): void {
   if (http.body) return;
-  const absent = OUTPUT_KEYS.filter((key) => isMapping(output) && !(key in output));
-  for (const key of Object.keys(isMapping(output) ? output : {})) {
+  const absent = OUTPUT_KEYS.filter((key) => isPlainObject(output) && !(key in output));
+  for (const key of Object.keys(isPlainObject(output) ? output : {})) {
     const meant = key === 'context' ? undefined : closest(key, absent);
     if (meant) refuse(['output', key], `unknown key "${key}". Did you mean "${meant}"?`);
   }
@@ -157,7 +157,7 @@ function readEntry(document: UserDocument, key: string, value: unknown): MockEnt
   const mocks = items.map((item, index) => {
     const base = repeats ? [key] : [key, index];
     const refuse = refuseAt(base);
-    if (!isMapping(item)) refuse([], `a mock is a mapping, such as ${EXAMPLE}.`);
+    if (!isPlainObject(item)) refuse([], `a mock is a mapping, such as ${EXAMPLE}.`);
     const written = validate({ value: item, placeOf: (path) => document.placeOf([...base, ...path]) }, mockSchema);
     const mock = readMock(written, refuse);
     if (key === MODEL_KEY) checkModelOutput(mock, refuse);
@@ -169,7 +169,7 @@ function readEntry(document: UserDocument, key: string, value: unknown): MockEnt
 /** Reads a mocks file, or mocks that came as JSON. Throws `InputError` at the first place that is wrong. */
 export function parseMocks(document: UserDocument): Mocks {
   const value = document.value ?? {};
-  if (!isMapping(value)) {
+  if (!isPlainObject(value)) {
     throw new InputError(
       `mocks are a mapping from keys to results, such as "${MODEL_KEY}": ${EXAMPLE}.`,
       document.placeOf([]),

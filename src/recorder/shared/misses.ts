@@ -3,6 +3,7 @@ import { existsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { InputError } from '../../base/error.js';
 import { readText } from '../../base/read.js';
+import { yamlQuoted } from '../../base/text.js';
 import { decodeCassette } from '../../cassette/decode.js';
 import { sourceOf } from '../../cassette/store/cassettes.js';
 import { cassettePath, findCassettes, SHARED_CASSETTE } from '../../cassette/store/paths.js';
@@ -50,7 +51,7 @@ export class SharingAdviser {
     const rule = asked.url.replace(/^\w+:\/\/|[?#].*/g, '');
     return [
       `${other} has a recording of this request. If the client caches the reply, only the first test to ask records it.`,
-      `To let every test play it, put "shared: ['${rule.replaceAll("'", "''")}']" in erdo-proxy.yaml and record this test alone.`,
+      `To let every test play it, put "shared: [${yamlQuoted(rule)}]" in erdo-proxy.yaml and record this test alone.`,
     ];
   }
 

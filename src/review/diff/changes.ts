@@ -1,5 +1,6 @@
 // What differs between two turns that have been paired.
 
+import { grouped } from '../../base/display.js';
 import { canonical } from '../../base/json/canonical.js';
 import { differences } from '../../base/json/diff.js';
 import { formatPath, type JsonPath } from '../../base/json/path.js';
@@ -10,7 +11,7 @@ import { callText, messageText } from '../../traffic/conversations/text.js';
 import { modelOf, type Turn, toolUseOf } from '../../traffic/conversations/turns.js';
 import type { Body, Header } from '../../traffic/http/types.js';
 import type { Message, ToolCall } from '../../traffic/providers/types.js';
-import { bodyText, endingOf, fieldsOf, grouped, ownResults, statusText } from '../describe.js';
+import { bodyText, endingOf, fieldsOf, ownResults, statusText } from '../describe.js';
 import { align, type Pair } from './align.js';
 
 export type Field =

@@ -1,6 +1,7 @@
 // An agent passes on the answers and the ids that it is given, so one change comes up again in later requests.
 import { differences } from '../../base/json/diff.js';
 import { scalarText } from '../../base/json/write.js';
+import { jsonEscape } from '../../base/text.js';
 import type { Turn } from '../../traffic/conversations/turns.js';
 import type { Pair } from './align.js';
 import type { Change } from './changes.js';
@@ -14,8 +15,6 @@ type Swap = readonly [old: string, now: string];
 const MIN_ANSWER_LENGTH = 20;
 const MIN_ID_LENGTH = 4;
 const ID_NAME = /(^|_)id$|[a-z]I[dD]$/;
-
-const escaped = (text: string): string => JSON.stringify(text).slice(1, -1);
 
 /** A number that is part of a longer one, such as an amount, is not that id. */
 function replaced(text: string, value: string, by: string): string {
@@ -45,7 +44,7 @@ function swapsBetween([old, now]: Pair<Turn>): Swap[] {
 /** `pairs` are all the turns of one cassette. */
 export function consequencesOf(pairs: readonly Pair<Turn>[]): Follows {
   const plain = pairs.flatMap(swapsBetween).sort(([a], [b]) => b.length - a.length);
-  const swaps = [...plain, ...plain.map(([old, now]): Swap => [escaped(old), escaped(now)])];
+  const swaps = [...plain, ...plain.map(([old, now]): Swap => [jsonEscape(old), jsonEscape(now)])];
   return ({ before, after }) => {
     if (before === undefined || after === undefined) return false;
     const fitting = swaps.filter(([old, now]) => before.includes(old) && after.includes(now));

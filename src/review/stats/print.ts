@@ -1,6 +1,6 @@
+import { grouped } from '../../base/display.js';
 import { markdownText } from '../../base/markdown.js';
 import { counted, printable } from '../../base/text.js';
-import { grouped } from '../describe.js';
 import { tableAs } from '../table.js';
 import type { Row, Stats } from './stats.js';
 

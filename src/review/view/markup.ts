@@ -1,6 +1,8 @@
 // The timeline's small pieces. Search looks in each element that has `data-text`, which must hold nothing but text.
+
+import { grouped } from '../../base/display.js';
 import { type Content, html, type Markup } from '../../base/html.js';
-import { clipped, grouped, headline } from '../describe.js';
+import { clipped, headline } from '../describe.js';
 import type { Tally } from '../tally.js';
 
 export const MAX_TEXT = 100_000;

@@ -3,9 +3,9 @@ import { existsSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { writeAtomically } from '../../base/atomic.js';
 import { loadYaml, parseUserDocument } from '../../base/document.js';
-import { fileError, InputError } from '../../base/error.js';
+import { fileError, InputError, unlessThrown } from '../../base/error.js';
 import { readBytes } from '../../base/read.js';
-import { printable, unicodeEscape, utf16Order } from '../../base/text.js';
+import { printable, unicodeEscape, utf16Order, yamlQuoted } from '../../base/text.js';
 import type { Learnt } from '../../traffic/match/learn/masks.js';
 import type { MaskRule } from '../../traffic/match/rules.js';
 import { type Rules, ruleCount } from './rules.js';
@@ -16,7 +16,7 @@ const KEYS = ['mask', 'ignore'] as const;
 
 function scalar(value: unknown): string {
   if (typeof value !== 'string') return String(value);
-  return /\p{C}/u.test(value) ? JSON.stringify(value) : `'${value.replaceAll("'", "''")}'`;
+  return /\p{C}/u.test(value) ? JSON.stringify(value) : yamlQuoted(value);
 }
 
 const commentOf = ({ comment }: Item): string => `# ${printable(comment).replace(/[\n\u2028\u2029]/g, unicodeEscape)}`;
@@ -89,18 +89,14 @@ function withItems(text: string, key: string, items: readonly Item[]): string {
 }
 
 /** Undefined unless the result reads as the old settings with these rules added. */
-export function withRules(text: string, rules: Rules): string | undefined {
+function withRules(text: string, rules: Rules): string | undefined {
   const keys = KEYS.filter((key) => rules[key].length > 0);
   const read = (source: string): Record<string, unknown> =>
     (parseUserDocument(source.replaceAll('\r\n', '\n'), '').value ?? {}) as Record<string, unknown>;
   const wanted = read(text);
   for (const key of keys) wanted[key] = [...listed(wanted[key]), ...rules[key].map(({ rule }) => rule)];
   const edited = keys.reduce((so, key) => withItems(so, key, rules[key]), text);
-  try {
-    return isDeepStrictEqual(read(edited), wanted) ? edited : undefined;
-  } catch {
-    return undefined;
-  }
+  return unlessThrown(() => isDeepStrictEqual(read(edited), wanted)) ? edited : undefined;
 }
 
 export class ConfigFile {

@@ -11,23 +11,18 @@ import {
   symlinkSync,
 } from 'node:fs';
 import { dirname } from 'node:path';
+import { unlessThrown } from '../../base/error.js';
 
-export function statOf(file: string): Stats | undefined {
-  try {
-    return lstatSync(file);
-  } catch {
-    return undefined;
-  }
-}
+export const lstatOf = (file: string): Stats | undefined => unlessThrown(() => lstatSync(file));
 
 /** Changes whenever the file does. */
 export function stampOf(file: string): string {
-  const stat = statOf(file);
+  const stat = lstatOf(file);
   return stat ? [stat.ino, stat.size, stat.mtimeMs, stat.ctimeMs].join() : '';
 }
 
 export function areAlike(file: string, other: string): boolean {
-  const [one, two] = [statOf(file), statOf(other)];
+  const [one, two] = [lstatOf(file), lstatOf(other)];
   if (!one || !two || one.mode !== two.mode || one.size !== two.size) return false;
   if (one.isSymbolicLink()) return readlinkSync(file) === readlinkSync(other);
   return readFileSync(file).equals(readFileSync(other));
@@ -35,9 +30,9 @@ export function areAlike(file: string, other: string): boolean {
 
 /** Throws where a write to `file` would land in another place, or replace a folder. */
 export function checkPlace(file: string): void {
-  if (statOf(file)?.isDirectory()) throw new Error('it is a folder now');
+  if (lstatOf(file)?.isDirectory()) throw new Error('it is a folder now');
   for (let at = dirname(file); at !== '.'; at = dirname(at)) {
-    if (statOf(at)?.isDirectory() === false) throw new Error(`${at} is no longer a folder`);
+    if (lstatOf(at)?.isDirectory() === false) throw new Error(`${at} is no longer a folder`);
   }
 }
 

@@ -4,7 +4,9 @@ import { execFileSync } from 'node:child_process';
 import { chmodSync, lstatSync, mkdtempSync, readdirSync, realpathSync, rmdirSync, rmSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { areAlike, checkPlace, copy, stampOf, statOf } from './files.js';
+import { messageOf, unlessThrown } from '../../base/error.js';
+import { sum } from '../../base/lists.js';
+import { areAlike, checkPlace, copy, lstatOf, stampOf } from './files.js';
 
 /** A larger file that git does not have is left as the run leaves it. */
 const LARGEST_COPY = 16 * 2 ** 20;
@@ -22,19 +24,13 @@ const listFiles = (...flags: string[]): string[] =>
     .split('\0')
     .filter(Boolean);
 
-function revision(...args: string[]): string | undefined {
-  try {
-    return git('rev-parse', ...args).trim();
-  } catch {
-    return undefined;
-  }
-}
+const revision = (...args: string[]): string | undefined => unlessThrown(() => git('rev-parse', ...args).trim());
 
 const named = (files: readonly string[]): string =>
   files.slice(0, MOST_NAMED).join(', ') + (files.length > MOST_NAMED ? ` and ${files.length - MOST_NAMED} more` : '');
 /** A command may name its output by the clock or at random. */
 const kindOf = (file: string): string => file.replace(/[\da-f][\da-fT:._-]{4,}\d[\da-f]*/g, '*');
-const reasonOf = (error: unknown): string => (error as Error).message.trim();
+const reasonOf = (error: unknown): string => messageOf(error).trim();
 
 function removeEmptyFolders(folder: string, kept: ReadonlySet<string>): void {
   try {
@@ -48,7 +44,7 @@ function removeEmptyFolders(folder: string, kept: ReadonlySet<string>): void {
 function dirtyFiles(spared: ReadonlySet<string>): string[] {
   const isSpared = (path: string): boolean => spared.has(path) || (dirname(path) !== path && isSpared(dirname(path)));
   const files = new Set(listFiles('--modified', '--others', '--exclude-standard'));
-  return [...files].filter((file) => !isSpared(resolve(file)) && !statOf(file)?.isDirectory());
+  return [...files].filter((file) => !isSpared(resolve(file)) && !lstatOf(file)?.isDirectory());
 }
 
 interface Before {
@@ -65,10 +61,10 @@ interface Before {
 
 function undoChange(file: string, { folder, folders, tracked, dirty }: Before): void {
   checkPlace(file);
-  const [old, stat] = [join(folder, 'before', file), statOf(file)];
-  if (dirty.get(file) && !statOf(old)) throw new Error('it was too large to copy');
+  const [old, stat] = [join(folder, 'before', file), lstatOf(file)];
+  if (dirty.get(file) && !lstatOf(old)) throw new Error('it was too large to copy');
   if (stat) copy(file, join(folder, 'after', file));
-  if (statOf(old)) copy(old, file);
+  if (lstatOf(old)) copy(old, file);
   else if (tracked.has(file) && !dirty.has(file)) {
     git('checkout-index', '--force', '--', file);
     // Git would make a private file readable by all.
@@ -112,7 +108,7 @@ export class WorkTree {
   finish(): void {
     const isRepeated = (file: string): boolean => this.changes.slice(-2).every((files) => files.has(kindOf(file)));
     const given = [...this.undone].filter(([file, { kept, stamp }]) => {
-      if (isRepeated(file) || !statOf(kept) || stampOf(file) !== stamp) return false;
+      if (isRepeated(file) || !lstatOf(kept) || stampOf(file) !== stamp) return false;
       return this.attempt(`give back ${file}, which is kept as ${kept}`, () => {
         checkPlace(file);
         copy(kept, file);
@@ -120,7 +116,7 @@ export class WorkTree {
     });
     const files = given.map(([file]) => file);
     if (files.length > 0) this.say(`Gave back the changes to ${named(files)}: not every run made them.`);
-    if (this.keptIn && statOf(this.keptIn) && readdirSync(this.keptIn).length === 0) rmdirSync(this.keptIn);
+    if (this.keptIn && lstatOf(this.keptIn) && readdirSync(this.keptIn).length === 0) rmdirSync(this.keptIn);
   }
 
   private stop(reason: string): void {
@@ -142,7 +138,7 @@ export class WorkTree {
   private copied(): Before {
     const root = revision('--show-toplevel');
     if (!root) throw new Error('this is no git repository');
-    if (statOf(homedir()) && realpathSync(root) === realpathSync(homedir()))
+    if (lstatOf(homedir()) && realpathSync(root) === realpathSync(homedir()))
       throw new Error('the repository is your home folder');
     const isFirst = !this.keptIn;
     this.keptIn ??= mkdtempSync(join(realpathSync(tmpdir()), 'erdo-learn-'));
@@ -155,9 +151,9 @@ export class WorkTree {
       [...this.spared, this.keptIn, ...ignored, ...nested, ...submodules].map((at) => resolve(at)),
     );
     const dirty = new Map(dirtyFiles(spared).map((file) => [file, stampOf(file)]));
-    const sizeOf = (file: string): number => statOf(file)?.size ?? Number.POSITIVE_INFINITY;
+    const sizeOf = (file: string): number => lstatOf(file)?.size ?? Number.POSITIVE_INFINITY;
     const small = [...dirty.keys()].filter((file) => sizeOf(file) <= LARGEST_COPY);
-    if (small.length > MOST_COPIES.files || small.reduce((sum, file) => sum + sizeOf(file), 0) > MOST_COPIES.bytes) {
+    if (small.length > MOST_COPIES.files || sum(small, sizeOf) > MOST_COPIES.bytes) {
       throw new Error('too much is neither committed nor ignored');
     }
     const folder = mkdtempSync(join(this.keptIn, `run-${++this.runs}-`));

@@ -1,22 +1,15 @@
 import Module, { createRequire, register } from 'node:module';
 import { fileURLToPath } from 'node:url';
+import { unlessThrown } from '../../base/error.js';
 
 const NAME = 'erdo-proxy';
 const OURS = new URL('./index.js', import.meta.url);
 
 let lent = false;
 
-function isInstalledFor(file: string): boolean {
-  try {
-    return Boolean(createRequire(file).resolve(NAME));
-  } catch {
-    return false;
-  }
-}
-
 /** Lets tests import `erdo-proxy` in a project that has not installed it, such as one that uses a global copy. */
 export function lendPackage(file: string): void {
-  if (lent || isInstalledFor(file)) return;
+  if (lent || unlessThrown(() => createRequire(file).resolve(NAME))) return;
   lent = true;
   const hook = `export const resolve = (name, context, next) =>
     name === '${NAME}' ? { url: ${JSON.stringify(OURS.href)}, shortCircuit: true } : next(name, context);`;

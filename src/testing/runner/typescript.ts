@@ -2,14 +2,11 @@
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { unlessThrown } from '../../base/error.js';
 
 /** The URL of the tsx that this test file could import, if there is one. */
 export function findTsx(file: string): string | undefined {
-  try {
-    return pathToFileURL(createRequire(resolve(file)).resolve('tsx')).href;
-  } catch {
-    return undefined;
-  }
+  return unlessThrown(() => pathToFileURL(createRequire(resolve(file)).resolve('tsx')).href);
 }
 
 export async function importTypeScript(file: string): Promise<unknown> {

@@ -2,16 +2,16 @@ import { valueAt } from '../../base/json/path.js';
 import type { Json } from '../../base/json/value.js';
 import { addToGroup } from '../../base/lists.js';
 import type { TwoWayMessage } from '../messages/types.js';
-import { SUBSCRIPTION_ID } from '../providers/mcp/messages.js';
+import { isSubscription, PROGRESS_TOKEN, SUBSCRIPTION_ID } from '../providers/mcp/messages.js';
 import { has } from '../providers/pick.js';
 import { jsonOf } from './api.js';
-import { cancelledBy, type RpcParts, rpcPartsOf, tagOf } from './rpc.js';
+import { cancelledBy, idKey, type RpcParts, rpcPartsOf } from './rpc.js';
 import { isClientsEnd, type Script } from './script.js';
 
 /** These neither change nor show anything that another call could change. */
 const IN_ANY_ORDER = /\/list$|^(ping|initialize|server\/discover|prompts\/get)$|^(logging|completion)\//;
 
-interface Call {
+interface RpcCall {
   index: number;
   /** What the client said while this call was open, other than further calls. */
   meanwhile: number[];
@@ -24,9 +24,9 @@ interface Call {
 }
 
 /** The open call that a server's message answers, or reports the progress of. */
-function callOf(json: Json | undefined, open: ReadonlyMap<string | undefined, Call>): Call | undefined {
+function callOf(json: Json | undefined, open: ReadonlyMap<string | undefined, RpcCall>): RpcCall | undefined {
   const { method, id } = rpcPartsOf(json);
-  const progress = tagOf(valueAt(json, 'params', 'progressToken'));
+  const progress = idKey(valueAt(json, 'params', 'progressToken'));
   if (!method) return open.get(id);
   return progress === undefined ? undefined : [...open.values()].find((call) => call.progress === progress);
 }
@@ -35,19 +35,19 @@ function callOf(json: Json | undefined, open: ReadonlyMap<string | undefined, Ca
 export class RpcScript implements Script {
   private readonly untaken = new Set<number>();
   private readonly pings = new Set<number>();
-  private readonly calls = new Map<number, Call>();
+  private readonly calls = new Map<number, RpcCall>();
   /** For each message of the server's that is not due yet, the client's that it still waits for. */
   private readonly waits = new Map<number, Set<number>>();
   private readonly dependents = new Map<number, number[]>();
   /** The answers to calls that the client has made, until they are due. */
   private readonly owed = new Set<number>();
-  private readonly untakenInOrder = new Set<Call>();
+  private readonly untakenInOrder = new Set<RpcCall>();
   /** The ids of the calls that begin one. */
   readonly subscriptions = new Set<string>();
   private ready: number[] = [];
 
   constructor(private readonly messages: readonly TwoWayMessage[]) {
-    const open = new Map<string | undefined, Call>();
+    const open = new Map<string | undefined, RpcCall>();
     /** What a message that belongs to no call waits for: all that led to the one before it. */
     let latest: number[] = [];
     for (const [index, message] of messages.entries()) {
@@ -58,7 +58,7 @@ export class RpcScript implements Script {
         continue;
       }
       const { method, id } = rpcPartsOf(json);
-      const subscription = open.get(tagOf(valueAt(json, 'params', '_meta', SUBSCRIPTION_ID)));
+      const subscription = open.get(idKey(valueAt(json, 'params', '_meta', SUBSCRIPTION_ID)));
       const own = method?.endsWith('/acknowledged') ? subscription : callOf(json, open);
       const working = [...open.values()].filter((call) => !call.isSubscription && !call.isCancelled);
       const causes = (own ? [own] : working).flatMap((call) => [call.index, ...call.meanwhile]);
@@ -75,16 +75,21 @@ export class RpcScript implements Script {
     }
   }
 
-  private addClients(index: number, json: Json | undefined, open: Map<string | undefined, Call>): void {
+  private addClients(index: number, json: Json | undefined, open: Map<string | undefined, RpcCall>): void {
     const { method, id } = rpcPartsOf(json);
     this.untaken.add(index);
     if (method === 'ping') this.pings.add(index);
     if (method && id !== undefined) {
-      const progress = tagOf(valueAt(json, 'params', '_meta', 'progressToken'));
-      const [hasOrder, isSubscription] = [!IN_ANY_ORDER.test(method), method === 'subscriptions/listen'];
-      const call = { index, meanwhile: [], progress, answeredAt: Infinity, hasOrder, isSubscription };
+      const call = {
+        index,
+        meanwhile: [],
+        progress: idKey(valueAt(json, ...PROGRESS_TOKEN)),
+        answeredAt: Infinity,
+        hasOrder: !IN_ANY_ORDER.test(method),
+        isSubscription: isSubscription(method),
+      };
       open.set(id, call);
-      if (isSubscription) this.subscriptions.add(id);
+      if (call.isSubscription) this.subscriptions.add(id);
       this.calls.set(index, call);
       if (call.hasOrder) this.untakenInOrder.add(call);
     } else if (method === 'notifications/cancelled') {

@@ -1,6 +1,7 @@
 import { canonical } from '../../base/json/canonical.js';
 import { valueAt } from '../../base/json/path.js';
 import { type Json, mappingOf } from '../../base/json/value.js';
+import { CANCELLED_ID, isCancellation } from '../providers/mcp/messages.js';
 import { textAt } from '../providers/pick.js';
 
 /** A batch has the parts of its first member. */
@@ -11,17 +12,17 @@ export interface RpcParts {
   givenId: Json;
 }
 
-export const tagOf = (value: Json | undefined): string | undefined =>
+export const idKey = (value: Json | undefined): string | undefined =>
   value === undefined || value === null ? undefined : canonical(value);
 
 export function rpcPartsOf(json: Json | undefined): RpcParts {
   const one = Array.isArray(json) ? json[0] : json;
   const givenId = valueAt(one, 'id') ?? null;
-  return { method: textAt(one, 'method'), id: tagOf(givenId), givenId };
+  return { method: textAt(one, 'method'), id: idKey(givenId), givenId };
 }
 
 /** The id of the call that a message cancels. */
 export const cancelledBy = (json: Json | undefined): string | undefined =>
-  textAt(json, 'method') === 'notifications/cancelled' ? tagOf(valueAt(json, 'params', 'requestId')) : undefined;
+  isCancellation(json) ? idKey(valueAt(json, ...CANCELLED_ID)) : undefined;
 
 export const emptyRpcResult = (id: Json): Json => mappingOf({ jsonrpc: '2.0', id, result: mappingOf({}) });

@@ -1,4 +1,6 @@
 // Edits every text in a request or a reply. Whatever has no edit is returned as the same object.
+
+import { mapItems, withMembers } from '../../base/copies.js';
 import { parseEmbedded } from '../../base/json/parse.js';
 import { mapChildren } from '../../base/json/path.js';
 import type { Json, JsonObject } from '../../base/json/value.js';
@@ -26,18 +28,8 @@ function edited(text: string, editor: Editor): string {
   return edits.length === 0 ? text : applyEdits([text], edits).join('');
 }
 
-function changed<T extends object>(value: T, members: Partial<T>): T {
-  const isSame = Object.entries(members).every(([name, member]) => member === value[name as keyof T]);
-  return isSame ? value : { ...value, ...members };
-}
-
-function mapList<T>(items: readonly T[], change: (item: T) => T): readonly T[] {
-  const mapped = items.map(change);
-  return mapped.every((item, index) => item === items[index]) ? items : mapped;
-}
-
 function inPairs(pairs: readonly Header[], editor: Editor, finish = (text: string) => text): readonly Header[] {
-  return mapList(pairs, (pair) => {
+  return mapItems(pairs, (pair) => {
     const [name, value] = [edited(pair[0], editor), edited(pair[1], editor)];
     return name === pair[0] && value === pair[1] ? pair : [name, finish(value)];
   });
@@ -89,7 +81,7 @@ function inEvents(events: readonly Json[], editor: Editor): readonly Json[] {
   const results = new Map(
     [...columns].map(([column, pieces]) => [column, applyEdits(pieces, editor(pieces.join(''))).values()]),
   );
-  return mapList(events, (event) => mapPieces(event, editor, (piece, at) => results.get(at)?.next().value ?? piece));
+  return mapItems(events, (event) => mapPieces(event, editor, (piece, at) => results.get(at)?.next().value ?? piece));
 }
 
 /** A message's data as a value, and the way back to text. */
@@ -112,23 +104,23 @@ function inStream(body: StreamBody, editor: Editor): StreamBody {
 
 function inPart(part: Part, editor: Editor): Part {
   const { name, filename, body } = part;
-  return changed(part, {
+  return withMembers(part, {
     ...(name !== undefined && { name: edited(name, editor) }),
     ...(filename !== undefined && { filename: edited(filename, editor) }),
-    body: body.kind === 'text' ? changed(body, { text: edited(body.text, editor) }) : body,
+    body: body.kind === 'text' ? withMembers(body, { text: edited(body.text, editor) }) : body,
   });
 }
 
 function inBody(body: Body, editor: Editor): Body {
   switch (body.kind) {
     case 'json':
-      return changed(body, { value: inJson(body.value, editor) });
+      return withMembers(body, { value: inJson(body.value, editor) });
     case 'text':
-      return changed(body, { text: edited(body.text, editor) });
+      return withMembers(body, { text: edited(body.text, editor) });
     case 'form':
-      return changed(body, { fields: inPairs(body.fields, editor) });
+      return withMembers(body, { fields: inPairs(body.fields, editor) });
     case 'multipart':
-      return changed(body, { parts: mapList(body.parts, (part) => inPart(part, editor)) });
+      return withMembers(body, { parts: mapItems(body.parts, (part) => inPart(part, editor)) });
     case 'stream':
       return inStream(body, editor);
     default:
@@ -138,7 +130,11 @@ function inBody(body: Body, editor: Editor): Body {
 
 export function editRequest(request: Request, editor: Editor): Request {
   const { url, headers, body } = request;
-  return changed(request, { url: edited(url, editor), headers: inPairs(headers, editor), body: inBody(body, editor) });
+  return withMembers(request, {
+    url: edited(url, editor),
+    headers: inPairs(headers, editor),
+    body: inBody(body, editor),
+  });
 }
 
 /** Edits what one side said on a two-way connection. Any other reply stays as it is. */
@@ -150,21 +146,21 @@ export function editMessages(reply: Reply, side: Side, editor: Editor): Reply {
     (message) => message.from === side && isWords(message),
     (stream) => inStream(stream, editor),
   );
-  return changed(reply, { body: changed(body, { messages }) });
+  return withMembers(reply, { body: withMembers(body, { messages }) });
 }
 
 export function editReply(reply: Reply, editor: Editor): Reply {
   const { body } = reply;
   const headers = inPairs(reply.headers, editor, headerSafe);
   if (body.kind === 'messages') {
-    return editMessages(editMessages(changed(reply, { headers }), 'client', editor), 'server', editor);
+    return editMessages(editMessages(withMembers(reply, { headers }), 'client', editor), 'server', editor);
   }
   // A list is Gemini's way of streaming without server-sent events.
   if (body.kind !== 'json' || !Array.isArray(body.value) || !readAnswer(reply)) {
-    return changed(reply, { headers, body: inBody(body, editor) });
+    return withMembers(reply, { headers, body: inBody(body, editor) });
   }
   const events = inEvents(body.value, editor);
-  return changed(reply, { headers, body: events === body.value ? body : { ...body, value: [...events] } });
+  return withMembers(reply, { headers, body: events === body.value ? body : { ...body, value: [...events] } });
 }
 
 /** Every text in a request, in the order in which `editRequest` takes them. */

@@ -1,4 +1,6 @@
 // The ways in which text spells a folder, and the placeholder that a cassette has for each.
+
+import { unicodeEscape } from '../../base/text.js';
 import { isCommonplace, isWindowsPath, namesIn, ROLES, type Role } from './folders.js';
 
 /** What stands between a path's names: as it is, escaped once or twice for JSON, percent-encoded, or a dash. */
@@ -42,8 +44,7 @@ export function placeholdersIn(text: string): (Placeholder & { start: number; en
   }));
 }
 
-const inAscii = (text: string): string =>
-  text.replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+const inAscii = (text: string): string => text.replace(/[^ -~]/g, unicodeEscape);
 
 /** The usual spelling comes first. `inUrl` makes that the percent-encoded one. */
 export function spellingsOf(folder: string, form: string, inUrl = false): string[] {

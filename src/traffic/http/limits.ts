@@ -14,5 +14,7 @@ export const MAX_MESSAGE_BYTES = 32 * 2 ** 20;
 /** The most that one recorded connection may hold. */
 export const CONNECTION_LIMITS = { messages: 500_000, textMiB: 128, bytesMiB: 2048 };
 
-export const messageTooLarge = (): string =>
-  `it is larger than the limit of ${MAX_MESSAGE_BYTES / 2 ** 20} MiB. Use --passthrough for this host.`;
+export const OVER_MESSAGE_LIMIT = `larger than the limit of ${MAX_MESSAGE_BYTES / 2 ** 20} MiB`;
+
+/** The most that is read of a reply that declines to open a connection. */
+export const MAX_REFUSAL_BYTES = 2 ** 20;

@@ -3,7 +3,7 @@ import { formatPath, type JsonPath, mapChildren } from '../../base/json/path.js'
 import { type Json, numberFromText, RawNumber } from '../../base/json/value.js';
 import { detectStyle, writeJson } from '../../base/json/write.js';
 import { addToGroup } from '../../base/lists.js';
-import { escapePattern } from '../../base/text.js';
+import { escapePattern, jsonEscape } from '../../base/text.js';
 import { headerSafe } from '../http/headers.js';
 import type { Body, Header, Reply } from '../http/types.js';
 import { mapData, messageTexts } from '../messages/stream.js';
@@ -16,11 +16,12 @@ type Swaps = ReadonlyMap<string, string>;
 /** A smaller number turns up in a reply by chance, as a count or an index. */
 const LONG_NUMBER = /^-?[1-9]\d{3,}(\.\d+)?$/;
 
-const escaped = (text: string): string => JSON.stringify(text).slice(1, -1);
-
 /** Swaps whole values only, all in one pass, and also where they stand JSON-escaped. */
 export function swapper(swaps: Swaps): (text: string) => string {
-  const all = new Map([...[...swaps].map(([old, now]): [string, string] => [escaped(old), escaped(now)]), ...swaps]);
+  const all = new Map([
+    ...[...swaps].map(([old, now]): [string, string] => [jsonEscape(old), jsonEscape(now)]),
+    ...swaps,
+  ]);
   const alternatives = [...all.keys()]
     .sort((a, b) => b.length - a.length)
     .map((old) => {

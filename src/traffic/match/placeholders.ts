@@ -25,13 +25,6 @@ const WORDS_IN_A_PASSPHRASE = 6;
 /** Ways of lining up one text that are followed at once. A text that repeats itself could have very many. */
 const MOST_ALIGNMENTS = 8;
 
-/** One run of letters and digits together, as a password or a key is and a word or a number is not. */
-export function looksSecret(text: string): boolean {
-  return (
-    text.length >= MIN_SECRET_LENGTH && text.length <= 500 && !/\s/.test(text) && /\d/.test(text) && /[a-z]/i.test(text)
-  );
-}
-
 /** Text that could never turn out to be a credential is a plain difference, which a miss can show. */
 function couldBeCredential(text: string, shortest: number): boolean {
   if (text.length < shortest || text.length > LONGEST_SECRET || /^\s|\s$|\n/.test(text)) return false;

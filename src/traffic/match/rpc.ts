@@ -7,17 +7,18 @@ import { detectStyle, writeJson } from '../../base/json/write.js';
 import type { Body } from '../http/types.js';
 import { mapData } from '../messages/stream.js';
 import {
+  CANCELLED_ID,
   isCall,
+  isCancellation,
   isProgress,
   isResponse,
   isRpc,
-  methodOf,
+  PROGRESS_TOKEN,
   rpcMessages,
   SUBSCRIPTION_ID,
 } from '../providers/mcp/messages.js';
 import { without } from '../providers/pick.js';
 
-const PROGRESS_TOKEN = ['params', '_meta', 'progressToken'];
 /** MCP carries these in `_meta`. As headers they are noise too. */
 const TRACE_CONTEXT = ['traceparent', 'tracestate', 'baggage', 'sentry-trace'];
 
@@ -40,7 +41,7 @@ function withoutTraceContext(message: JsonObject): JsonObject {
 /** Where a client's message holds ids of the client's own choosing. */
 function ownIdsIn(message: Json): JsonPath[] {
   if (isCall(message)) return [['id'], PROGRESS_TOKEN];
-  return methodOf(message) === 'notifications/cancelled' ? [['params', 'requestId']] : [];
+  return isCancellation(message) ? [CANCELLED_ID] : [];
 }
 
 export function withoutRpcIds(value: Json): Json {

@@ -1,9 +1,12 @@
+import { mapItems, withMembers } from '../../base/copies.js';
+import type { Json } from '../../base/json/value.js';
+import { writeJson } from '../../base/json/write.js';
 import { chunks } from './chunks.js';
 import { events } from './events.js';
 import { frames } from './frames.js';
 import { ndjson } from './ndjson.js';
 import { sse } from './sse.js';
-import type { Content, Framing, Message, Payload, StreamBody } from './types.js';
+import type { Content, Framing, Payload, StreamBody } from './types.js';
 
 type FramingName = StreamBody['framing'];
 
@@ -17,6 +20,11 @@ export function framingOfType(type: string): FramingName | undefined {
 
 export function streamOf(framing: FramingName, wires: readonly Content[]): StreamBody {
   return { kind: 'stream', framing, messages: wires.map((wire) => ({ wire })) };
+}
+
+export function jsonLines(values: readonly Json[]): StreamBody {
+  const lines = values.map((value) => `${writeJson(value)}\n`);
+  return streamOf('ndjson', lines);
 }
 
 export function splitStream(framing: FramingName, body: Content, pieces: readonly Uint8Array[] = []): StreamBody {
@@ -56,11 +64,11 @@ export function messageTexts(body: StreamBody): string[] {
 
 /** Gives `body` itself when nothing changes, which is how the redactor knows that it is done. */
 function mapWires(body: StreamBody, change: (wire: Content, framing: Framing, index: number) => Content): StreamBody {
-  const messages = body.messages.map((message, index): Message => {
+  const messages = mapItems(body.messages, (message, index) => {
     const wire = change(message.wire, FRAMINGS[body.framing], index);
-    return wire === message.wire ? message : { ...message, wire };
+    return withMembers(message, { wire });
   });
-  return messages.every((message, index) => message === body.messages[index]) ? body : { ...body, messages };
+  return withMembers(body, { messages });
 }
 
 /** Replaces the data of each message that has any. */

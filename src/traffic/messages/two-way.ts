@@ -1,5 +1,4 @@
-// The messages of a two-way connection, as they are stored.
-import { hash } from 'node:crypto';
+import { shortDigest } from '../../base/digest.js';
 import { messageTexts, streamOf } from './stream.js';
 import type { Clip, MessagesBody, StreamBody, TwoWayMessage } from './types.js';
 
@@ -53,7 +52,7 @@ export function mapAsStream(
 /** `digest` is worked out when it is first wanted, unless it is known. */
 export function clipOf(size: number, read: () => Buffer, known?: string): Clip {
   let digest = known;
-  return { size, read, digest: () => (digest ??= hash('sha256', read()).slice(0, 16)) };
+  return { size, read, digest: () => (digest ??= shortDigest(read())) };
 }
 
 /** A line for each message and clip. */

@@ -1,6 +1,6 @@
 // A message with no schema, as JSON whose keys are field numbers. Whatever is guessed, writing gives the same bytes back.
 import { isUtf8 } from 'node:buffer';
-import { type Json, type JsonObject, RawNumber } from '../../base/json/value.js';
+import { isNumber, type Json, type JsonObject, RawNumber } from '../../base/json/value.js';
 import { scalarText } from '../../base/json/write.js';
 import { SCALARS, scalarNamed } from './scalars.js';
 import {
@@ -30,7 +30,6 @@ export const GUESSED_MAPS = ['map', 'int_map'];
 const NEWLINE = 0x0a;
 const isControl = (byte: number): boolean => byte < 0x20 && byte !== NEWLINE && byte !== 0x0d && byte !== 0x09;
 const tagged = (kind: string, value: Json): JsonObject => new Map([[kind, value]]);
-const isNumber = (value: Json | undefined): boolean => typeof value === 'number' || value instanceof RawNumber;
 
 /** A few control characters, such as a terminal's colours, leave it text. */
 function isMostlyText(bytes: Buffer): boolean {

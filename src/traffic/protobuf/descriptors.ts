@@ -9,7 +9,7 @@ import {
   type FileDescriptorProto,
   FileDescriptorSetSchema,
 } from '@bufbuild/protobuf/wkt';
-import { InputError } from '../../base/error.js';
+import { InputError, unlessThrown } from '../../base/error.js';
 import type { Field, Methods, Schema, Types } from './schema.js';
 
 const HOW = 'Make one with: protoc --include_imports --descriptor_set_out=api.binpb api.proto';
@@ -41,12 +41,7 @@ function addTypes(types: Types, scope: string, messages: DescriptorProto[], enum
 }
 
 function filesIn(bytes: Uint8Array, file: string): FileDescriptorProto[] {
-  let files: FileDescriptorProto[] = [];
-  try {
-    files = fromBinary(FileDescriptorSetSchema, bytes).file;
-  } catch {
-    // It gets the same advice as a file that holds nothing.
-  }
+  const files = unlessThrown(() => fromBinary(FileDescriptorSetSchema, bytes).file) ?? [];
   if (files.length === 0) throw new InputError(`this is not a descriptor set. ${HOW}`, { file });
   const missing = files
     .flatMap(({ dependency }) => dependency)

@@ -1,6 +1,5 @@
-// Images, sound and files. Every API wraps them a little differently, and compatible hosts mix the wrappings.
-import { hash } from 'node:crypto';
 import { asBuffer } from '../../base/bytes.js';
+import { shortDigest } from '../../base/digest.js';
 import { valueAt } from '../../base/json/path.js';
 import type { Json, JsonObject } from '../../base/json/value.js';
 import { textAt } from './pick.js';
@@ -55,7 +54,7 @@ export function attached(content: Uint8Array | string, type = 'file', name?: str
   const isExact = type.includes('/') && !type.endsWith('octet-stream');
   const told = isExact ? type : (SIGNATURES.find(([signature]) => signature.test(start))?.[1] ?? type);
   const facts = { type: told, ...(name && { name }), size: all.length };
-  return { ...facts, label: `[${attachmentFacts(facts)}, ${hash('sha256', all).slice(0, 12)}]`, bytes };
+  return { ...facts, label: `[${attachmentFacts(facts)}, ${shortDigest(all).slice(0, 12)}]`, bytes };
 }
 
 function fromDataUrl(url: string, name: string | undefined): Attachment | undefined {

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { shortDigest } from '../../base/digest.js';
 import { canonical } from '../../base/json/canonical.js';
 import { parseEmbedded } from '../../base/json/parse.js';
 import { mapChildren, mapStrings, valueAt } from '../../base/json/path.js';
@@ -17,7 +17,7 @@ function label(part: Json): string {
   // Anthropic's cache markers move from turn to turn.
   const content = canonical(without(part, 'cache_control'));
   const kind = textAt(part, 'type') ?? [...part.keys()][0] ?? 'part';
-  return `[${kind} ${createHash('sha256').update(content).digest('hex').slice(0, 12)}]`;
+  return `[${kind} ${shortDigest(content).slice(0, 12)}]`;
 }
 
 export const labelled = (attachment: Attachment): Content => ({ text: attachment.label, attachments: [attachment] });

@@ -10,7 +10,7 @@ export const LAST_EVENT_HINT = new RegExp(
 );
 
 /** Undefined when the body is no stream, or stops inside an event. */
-export function latestEvent(body: Body): StreamEvent | undefined {
+function latestEvent(body: Body): StreamEvent | undefined {
   if (body.kind !== 'stream' || !endsWhole(body)) return undefined;
   const [{ name, headers, data = '' } = {}] = readMessages({ ...body, messages: body.messages.slice(-1) });
   return { framing: body.framing, name: headers && name, text: String(data), json: parseEmbedded(String(data)) };

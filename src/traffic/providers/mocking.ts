@@ -1,7 +1,7 @@
 import { parseEmbedded } from '../../base/json/parse.js';
 import type { JsonPath } from '../../base/json/path.js';
-import { fromPlain, type Json, type Plain, toPlain } from '../../base/json/value.js';
-import type { Header, Reply } from '../http/types.js';
+import { type Json, type Plain, toPlain } from '../../base/json/value.js';
+import type { Reply } from '../http/types.js';
 import { streamOf } from '../messages/stream.js';
 import { textAt } from './pick.js';
 
@@ -53,14 +53,6 @@ export interface ApiMock {
 
 /** A fixed time, so that replies are the same on every run. Some SDKs take 0 for "absent". */
 export const CREATED = 1_700_000_000;
-
-export function jsonReply(value: unknown, status = 200, headers: readonly Header[] = []): Reply {
-  return {
-    status,
-    headers: [['content-type', 'application/json'], ...headers],
-    body: { kind: 'json', value: fromPlain(value) },
-  };
-}
 
 export const dataEvent = (data: object): string => `data: ${JSON.stringify(data)}\n\n`;
 

@@ -1,7 +1,8 @@
+import { jsonReply } from '../http/replies.js';
 import type { Reply, Request } from '../http/types.js';
 import { splitUrl } from '../http/url.js';
 import { PROVIDERS } from './list.js';
-import { type ApiMock, jsonReply } from './mocking.js';
+import type { ApiMock } from './mocking.js';
 
 /** Narrower than `readPrompt`, which also reads embeddings and token counts: a chat answer would be wrong for those. */
 export function apiMockFor({ method, url, body }: Request): ApiMock | undefined {

@@ -43,11 +43,13 @@ const PASSING_CLOSE = /^101[1-4]\b|^\d{4} .*(api[ _]?key|unauthori[sz]ed|authent
 const PASSING_STATUS =
   /^(?:CANCELLED|UNKNOWN|DEADLINE_EXCEEDED|PERMISSION_DENIED|RESOURCE_EXHAUSTED|INTERNAL|UNAVAILABLE|DATA_LOSS|UNAUTHENTICATED)$/;
 
+const isAboutAccount = (text: string): boolean => PROVIDERS.some(({ accountError }) => accountError?.test(text));
+
 function errorOfGrpc(trailers: readonly Header[]): string | undefined {
   const status = grpcFailure({ trailers }) ?? '';
   const text =
     status === 'INVALID_ARGUMENT' ? (headerValue(trailers, 'grpc-message') ?? '').replaceAll('%20', ' ') : '';
-  if (PROVIDERS.some(({ accountError }) => accountError?.test(text))) return 'upstream refused the key or the account';
+  if (isAboutAccount(text)) return 'upstream refused the key or the account';
   return PASSING_STATUS.test(status) ? `upstream answered ${status}` : undefined;
 }
 
@@ -69,7 +71,7 @@ export function passingError(
   if (body.kind === 'messages') return errorOfGrpc(trailers) ?? errorOfConnection(body);
   if (ended === 'cut') return 'upstream cut the reply off';
   const refusal = status === 400 ? `${headerValue(headers, 'x-amzn-errortype')} ${bodyBytes(body)}` : '';
-  if (status === 402 || PROVIDERS.some(({ accountError }) => accountError?.test(refusal))) {
+  if (status === 402 || isAboutAccount(refusal)) {
     return `upstream refused the key or the account with ${status}`;
   }
   if (status >= 500 || isPassingStatus(status)) return `upstream answered ${status}`;

@@ -1,5 +1,3 @@
-// An error from the proxy itself, in the shape that the asking client shows.
-import { fromPlain } from '../../base/json/value.js';
 import type { Header, Reply } from '../http/types.js';
 
 export interface ProxyError {
@@ -17,10 +15,6 @@ export interface FailedRequest {
 
 /** Undefined for a request of another API. */
 export type ErrorShape = (error: ProxyError, request: FailedRequest) => Reply | undefined;
-
-export function jsonError(status: number, value: object): Reply {
-  return { status, headers: [['content-type', 'application/json']], body: { kind: 'json', value: fromPlain(value) } };
-}
 
 /** What the SDKs of OpenAI, Anthropic and Google all read. */
 export const usualFields = ({ code, message }: ProxyError) => ({

@@ -1,8 +1,8 @@
 // For APIs that hold one conversation on a connection: each turn as a request and its streamed reply.
 import type { Json } from '../../base/json/value.js';
-import { writeJson } from '../../base/json/write.js';
+import { okReply } from '../http/replies.js';
 import type { Exchange, Request } from '../http/types.js';
-import { streamOf } from '../messages/stream.js';
+import { jsonLines } from '../messages/stream.js';
 import type { CallReader } from './two-way.js';
 
 export interface TurnRules {
@@ -12,10 +12,9 @@ export interface TurnRules {
 }
 
 function callOf({ method, url }: Request, value: Json, events: readonly Json[]): Exchange {
-  const lines = events.map((event) => `${writeJson(event)}\n`);
   return {
     request: { method, url, headers: [], body: { kind: 'json', value } },
-    response: { status: 200, headers: [], body: streamOf('ndjson', lines) },
+    response: okReply(jsonLines(events)),
   };
 }
 

@@ -1,3 +1,4 @@
+import { mapItems, withMembers } from '../../base/copies.js';
 import { parseEmbedded } from '../../base/json/parse.js';
 import type { Json } from '../../base/json/value.js';
 import type { BinaryBody, Body, Part, TextBody } from '../http/types.js';
@@ -9,17 +10,11 @@ import type { JsonRedactor } from './json.js';
 import { keepingJwtForm } from './jwt.js';
 import { couldBeSecret } from './looks.js';
 import { fieldRole, formRole, type Role } from './names.js';
-import { mapItems, redactHeaders, redactUrl } from './places.js';
+import { redactHeaders, redactUrl } from './places.js';
 import { untilSettled } from './scanner.js';
 import { rewriteJoined } from './spans.js';
 import { redactStream } from './streams.js';
 import type { Zone } from './zones.js';
-
-/** `object` with these members, or `object` itself when it has them already. */
-export function withMembers<T extends object>(object: T, members: Partial<T>): T {
-  for (const name in members) if (members[name] !== object[name]) return { ...object, ...members };
-  return object;
-}
 
 function redactJson(json: JsonRedactor, value: Json, zone: Zone = 'top'): Json {
   const isStream = Array.isArray(value) && PROVIDERS.some((api) => api.startsListStream?.(value[0] ?? null));

@@ -1,4 +1,6 @@
 // A secret may be cut across the messages of a two-way connection, in its text or in its binary data.
+
+import { mapItems } from '../../base/copies.js';
 import { parseEmbedded } from '../../base/json/parse.js';
 import type { Json } from '../../base/json/value.js';
 import { mapData, messageTexts } from '../messages/stream.js';
@@ -6,7 +8,6 @@ import { clipOf, isWords, mapAsStream, SIDES } from '../messages/two-way.js';
 import type { Clip, Side, StreamBody, TwoWayMessage } from '../messages/types.js';
 import { joinSlots } from './joined.js';
 import { JsonRedactor } from './json.js';
-import { mapItems } from './places.js';
 import { PLACEHOLDER } from './sanitised.js';
 import { OVERLAP_BYTES, type Scanner } from './scanner.js';
 import { rewriteJoined } from './spans.js';

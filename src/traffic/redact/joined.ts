@@ -1,12 +1,12 @@
 // A stream cuts its text anywhere, so the strings at one place in its events are redacted as one text.
 
+import { mapItems } from '../../base/copies.js';
 import { mapChildren } from '../../base/json/path.js';
 import type { Json, JsonObject } from '../../base/json/value.js';
 import { groupBy } from '../../base/lists.js';
 import { providerFields } from '../providers/list.js';
 import { JsonRedactor, withToken } from './json.js';
 import { memberRole } from './names.js';
-import { mapItems } from './places.js';
 import { type Scanner, untilSettled } from './scanner.js';
 import { rewriteJoined } from './spans.js';
 import { zoneInside } from './zones.js';

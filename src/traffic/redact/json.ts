@@ -1,7 +1,7 @@
 import { isLongList } from '../../base/json/long-lists.js';
 import { closingQuote, parseEmbedded } from '../../base/json/parse.js';
 import { mapChildren, updateAt } from '../../base/json/path.js';
-import { type Json, type JsonObject, RawNumber } from '../../base/json/value.js';
+import { isNumber, type Json, type JsonObject, RawNumber } from '../../base/json/value.js';
 import { writeJson } from '../../base/json/write.js';
 import { textOrBinary } from '../http/types.js';
 import type { CleanTexts, ScannedItems } from './cache.js';
@@ -231,7 +231,7 @@ export class JsonRedactor {
     if (role !== 'credential') return value;
     const kind = `the ${name} field`;
     if (settled || isOwn(zone)) return this.concealNumber(value, kind);
-    const digits = typeof value === 'number' || value instanceof RawNumber ? writeJson(value) : '';
+    const digits = isNumber(value) ? writeJson(value) : '';
     return digits.length < SHORTEST_PIN || concealGuess(this.scanner, digits, kind, name) === digits ? value : 0;
   }
 
@@ -267,7 +267,7 @@ export class JsonRedactor {
   }
 
   private concealNumber(value: Json, kind: string): Json {
-    if (value === 0 || !(typeof value === 'number' || value instanceof RawNumber)) return value;
+    if (value === 0 || !isNumber(value)) return value;
     const text = writeJson(value);
     return this.scanner.conceal(text, kind, false) === text ? value : 0;
   }

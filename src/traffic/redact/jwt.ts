@@ -1,6 +1,6 @@
 // Clients decode the JWTs that they are given, so a reply's JWT is replaced by one that decodes and tells nothing.
 import { parseEmbedded } from '../../base/json/parse.js';
-import { type Json, type JsonObject, RawNumber } from '../../base/json/value.js';
+import { isNumber, type Json, type JsonObject } from '../../base/json/value.js';
 import { writeJson } from '../../base/json/write.js';
 import { PLACEHOLDER } from './sanitised.js';
 
@@ -31,7 +31,7 @@ function harmlessText(name: string, text: string): string {
 
 function harmlessClaim(name: string, value: Json): Json {
   if (typeof value === 'string') return harmlessText(name, value);
-  if (typeof value === 'number' || value instanceof RawNumber) return TIMES.get(name) ?? 0;
+  if (isNumber(value)) return TIMES.get(name) ?? 0;
   if (Array.isArray(value)) return value.map((item) => harmlessClaim(name, item));
   return value instanceof Map ? harmlessClaims(value) : value;
 }

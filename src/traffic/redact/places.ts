@@ -1,6 +1,7 @@
 // Credentials by place in headers, URLs and forms.
 
 import { fromBase64 } from '../../base/bytes.js';
+import { mapItems } from '../../base/copies.js';
 import type { Header } from '../http/types.js';
 import { percentDecoded } from './encodings.js';
 import { keepingJwtForm } from './jwt.js';
@@ -10,12 +11,6 @@ import { PLACEHOLDER } from './sanitised.js';
 import { type Scanner, untilSettled } from './scanner.js';
 import { couldBeCredential } from './values.js';
 import { type Side, type Verdict, verdictOn, verdictOnHeader } from './verdict.js';
-
-/** Maps a list, and returns the list itself when no item changed. */
-export function mapItems<T>(items: readonly T[], change: (item: T, index: number) => T): readonly T[] {
-  const changed = items.map(change);
-  return changed.every((item, index) => item === items[index]) ? items : changed;
-}
 
 export function mapHeaders(headers: readonly Header[], change: (...header: Header) => string): readonly Header[] {
   return mapItems(headers, (header) => {

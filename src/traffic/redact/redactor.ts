@@ -1,8 +1,9 @@
+import { withMembers } from '../../base/copies.js';
 import { InputError } from '../../base/error.js';
 import { EMPTY_BODY, type Exchange, type Reply, type Request } from '../http/types.js';
 import { SIDES } from '../messages/two-way.js';
 import type { Clip, MessagesBody, TwoWayMessage } from '../messages/types.js';
-import { redactBody, withMembers } from './bodies.js';
+import { redactBody } from './bodies.js';
 import { ScanCache } from './cache.js';
 import { redactClips } from './connections.js';
 import { cursorsIn } from './cursors.js';

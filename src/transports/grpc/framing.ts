@@ -1,7 +1,7 @@
 // gRPC's messages in an HTTP/2 stream: a flag for compression, a length in four bytes, then that many bytes.
 import { gunzipSync, inflateSync } from 'node:zlib';
 import { codeOf } from '../../base/error.js';
-import { BodyError, MAX_MESSAGE_BYTES } from '../../traffic/http/limits.js';
+import { BodyError, MAX_MESSAGE_BYTES, OVER_MESSAGE_LIMIT } from '../../traffic/http/limits.js';
 
 const HEAD_BYTES = 5;
 const DECODERS = new Map([
@@ -12,8 +12,7 @@ const DECODERS = new Map([
 export const ACCEPTED_ENCODINGS = ['identity', ...DECODERS.keys()].join();
 
 const unreadable = (cause: string): BodyError => new BodyError(`${cause}. To let it through, use --passthrough.`);
-const tooLarge = (): BodyError =>
-  unreadable(`a message is larger than the limit of ${MAX_MESSAGE_BYTES / 2 ** 20} MiB`);
+const tooLarge = (): BodyError => unreadable(`a message is ${OVER_MESSAGE_LIMIT}`);
 
 /** Never compressed, which is right under any `grpc-encoding`. */
 export function frame(message: Buffer): Buffer {

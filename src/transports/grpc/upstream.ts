@@ -3,15 +3,13 @@ import { type ClientHttp2Stream, constants } from 'node:http2';
 import type { Connection, UpstreamEnd, UpstreamEvents } from '../../recorder/connections/ends.js';
 import type { Said } from '../../traffic/connections/said.js';
 import { headerValue, pairHeaders } from '../../traffic/http/headers.js';
-import { BodyError } from '../../traffic/http/limits.js';
+import { BodyError, MAX_REFUSAL_BYTES } from '../../traffic/http/limits.js';
 import { type Header, textOrBinary } from '../../traffic/http/types.js';
 import type { Dialler } from '../dial.js';
 import { describeFailure, kindOfFailure } from '../failure.js';
 import { ACCEPTED_ENCODINGS, FrameReader } from './framing.js';
 import type { CallMessages } from './messages.js';
 import { type Http2Request, openStream } from './sessions.js';
-
-const LONGEST_REFUSAL = 2 ** 20;
 
 export class GrpcUpstream implements UpstreamEnd {
   private readonly over = new AbortController();
@@ -93,7 +91,7 @@ export class GrpcUpstream implements UpstreamEnd {
     stream.on('end', decline).on('data', (piece: Buffer) => {
       pieces.push(piece);
       size += piece.length;
-      if (size > LONGEST_REFUSAL) decline();
+      if (size > MAX_REFUSAL_BYTES) decline();
     });
   }
 

@@ -15,12 +15,7 @@ export interface Outgoing {
   body?: Uint8Array;
 }
 
-type Fields = Record<string, unknown>;
-type Upgraded = { headers: Fields; socket: Duplex };
-type Declined = { status: number; headers: Fields; body: Buffer };
-
 const MAX_HEAD_BYTES = 256 * 1024;
-const LONGEST_REFUSAL = 2 ** 20;
 
 /** undici compiles its parser for its first reply, so it is given one from memory. */
 async function compileParser(): Promise<void> {
@@ -66,31 +61,6 @@ export class Upstream {
 
   send(outgoing: Outgoing, handler: Dispatcher.DispatchHandler): void {
     this.agent.dispatch({ ...this.optionsFor(outgoing), body: outgoing.body, idempotent: false }, handler);
-  }
-
-  /** Resolves once upstream has switched protocols, or has declined to. */
-  upgrade(outgoing: Outgoing): Promise<Upgraded | Declined> {
-    return new Promise((resolve, reject) => {
-      const pieces: Buffer[] = [];
-      let [size, status, headers] = [0, 0, {}];
-      this.agent.dispatch(
-        { ...this.optionsFor(outgoing), upgrade: 'websocket' },
-        {
-          onRequestStart() {},
-          onRequestUpgrade: (_, _status, headers, socket) => resolve({ headers, socket }),
-          onResponseStart(_, code, fields) {
-            [status, headers] = [code, fields];
-          },
-          onResponseData(controller, piece) {
-            pieces.push(piece);
-            size += piece.length;
-            if (size > LONGEST_REFUSAL) controller.abort(new Error(`upstream answered ${status} and did not upgrade`));
-          },
-          onResponseEnd: () => resolve({ status, headers, body: Buffer.concat(pieces) }),
-          onResponseError: (_, error) => reject(error),
-        },
-      );
-    });
   }
 
   close(): Promise<void> {

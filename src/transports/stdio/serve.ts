@@ -7,7 +7,7 @@ import { parseEmbedded } from '../../base/json/parse.js';
 import type { Connect, UpstreamEvents } from '../../recorder/connections/ends.js';
 import { commandDigest } from '../../recorder/server-command.js';
 import type { Said } from '../../traffic/connections/said.js';
-import { MAX_MESSAGE_BYTES } from '../../traffic/http/limits.js';
+import { OVER_MESSAGE_LIMIT } from '../../traffic/http/limits.js';
 import { EMPTY_BODY, type Reply } from '../../traffic/http/types.js';
 import { parseQuery, splitUrl } from '../../traffic/http/url.js';
 import type { Side } from '../../traffic/messages/types.js';
@@ -72,8 +72,7 @@ function join(link: Socket, { connect }: Connect, redactor: Redactor): void {
     server: (line) => server?.said(saidIn(line)),
     serverEnd: (code) => server?.said({ kind: 'end', detail: String(code) }),
     stop: (cause) => server?.failed(String(cause)),
-    tooLong: (side) =>
-      connection.broke(`a message of the ${side} is larger than the limit of ${MAX_MESSAGE_BYTES / 2 ** 20} MiB`),
+    tooLong: (side) => connection.broke(`a message of the ${side} is ${OVER_MESSAGE_LIMIT}`),
   });
   link.once('end', () => link.end()).once('close', () => connection.left());
   if (link.destroyed) connection.left();

@@ -2,13 +2,14 @@
 import type { WebSocket } from 'ws';
 import { codeOf, messageOf } from '../../base/error.js';
 import type { Said } from '../../traffic/connections/said.js';
-import { messageTooLarge } from '../../traffic/http/limits.js';
+import { OVER_MESSAGE_LIMIT } from '../../traffic/http/limits.js';
 
 export const SUBPROTOCOL = 'sec-websocket-protocol';
 
 const NO_CODE = 1005;
 const BROKEN_OFF = 1006;
 const LONGEST_REASON = 123;
+const TOO_LARGE = `it is ${OVER_MESSAGE_LIMIT}. Use --passthrough for this host.`;
 /** With this much waiting for one side, the other is no longer read. */
 const MOST_WAITING = 2 ** 20;
 
@@ -25,9 +26,7 @@ export function listen(socket: WebSocket, listener: Listener): void {
       listener.said(isBinary ? { kind: 'binary', bytes } : { kind: 'text', text: bytes.toString() }),
     )
     .on('error', (error) =>
-      listener.broke(
-        codeOf(error) === 'WS_ERR_UNSUPPORTED_MESSAGE_LENGTH' ? messageTooLarge() : `${messageOf(error)}.`,
-      ),
+      listener.broke(codeOf(error) === 'WS_ERR_UNSUPPORTED_MESSAGE_LENGTH' ? TOO_LARGE : `${messageOf(error)}.`),
     )
     .on('close', (code, reason) => {
       const detail = code === NO_CODE ? '' : `${code}${reason.length > 0 ? ` ${reason}` : ''}`;

@@ -5,7 +5,7 @@ import type { UpstreamEnd, UpstreamEvents } from '../../recorder/connections/end
 import type { Said } from '../../traffic/connections/said.js';
 import { decodeReplyBody } from '../../traffic/http/body.js';
 import { headerValue, pairHeaders } from '../../traffic/http/headers.js';
-import { MAX_MESSAGE_BYTES } from '../../traffic/http/limits.js';
+import { MAX_MESSAGE_BYTES, MAX_REFUSAL_BYTES } from '../../traffic/http/limits.js';
 import type { Header } from '../../traffic/http/types.js';
 import type { Dialler } from '../dial.js';
 import { describeFailure } from '../failure.js';
@@ -13,7 +13,6 @@ import { outgoingHead } from '../http/outgoing.js';
 import type { Route } from '../http/route.js';
 import { listen, ping, SUBPROTOCOL, send } from './messages.js';
 
-const LONGEST_REFUSAL = 2 ** 20;
 /** The library makes a handshake of its own. */
 const HANDSHAKE = /^sec-websocket-(key|version|extensions)$/;
 
@@ -100,7 +99,7 @@ export class UpstreamSocket implements UpstreamEnd {
       let size = 0;
       for await (const piece of response) {
         size += piece.length;
-        if (size > LONGEST_REFUSAL) throw new Error(`it answered ${status} and did not upgrade`);
+        if (size > MAX_REFUSAL_BYTES) throw new Error(`it answered ${status} and did not upgrade`);
         pieces.push(piece);
       }
       const headers = pairHeaders(rawHeaders);

@@ -1,3 +1,4 @@
+import { percentEscape } from '../../../base/text.js';
 import { formatValue, hex, isPrintable } from '../format.js';
 import { sprint, sprintf } from '../printf.js';
 import { compareText, describe, ExecutionError, floatOf, typeName, type Value } from '../value.js';
@@ -38,9 +39,7 @@ function escapeScript(character: string): string {
   return code > 127 && isPrintable(character) ? character : `\\u${hex(code, 4).toUpperCase()}`;
 }
 
-function escapeQuery(character: string): string {
-  return character === ' ' ? '+' : Buffer.from(character).toString('hex').toUpperCase().replace(/../g, '%$&');
-}
+const escapeQuery = (character: string): string => (character === ' ' ? '+' : percentEscape(character));
 
 /** Those of Go's own functions that Erdo does not replace. */
 export const BUILTINS = {

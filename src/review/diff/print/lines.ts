@@ -1,6 +1,7 @@
 // One edit as a label and the words worth showing.
+
+import { grouped } from '../../../base/display.js';
 import { type Piece, replaced } from '../../../base/words.js';
-import { grouped } from '../../describe.js';
 import type { BehaviourDiff, Edit } from '../compare.js';
 
 /** `text` is what there is room for. Where that is not all, `whole` has the part left out between its neighbours. */

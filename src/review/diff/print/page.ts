@@ -1,6 +1,6 @@
+import { grouped } from '../../../base/display.js';
 import { asset, breakable, type Content, html, wrappable } from '../../../base/html.js';
 import { counted } from '../../../base/text.js';
-import { grouped } from '../../describe.js';
 import { framed } from '../../frame.js';
 import type { Table } from '../../table.js';
 import type { Comparison } from '../compare.js';

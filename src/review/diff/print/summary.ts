@@ -1,7 +1,8 @@
 // The sentences that count what a comparison holds.
+
+import { grouped } from '../../../base/display.js';
 import { sum } from '../../../base/lists.js';
 import { counted } from '../../../base/text.js';
-import { grouped } from '../../describe.js';
 import type { CassetteDiff, Comparison, InteractionDiff } from '../compare.js';
 
 type Figure = readonly [count: number, words: string];

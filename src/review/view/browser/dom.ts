@@ -1,3 +1,5 @@
+import { wrapPieces } from '../../../base/display.js';
+
 type Tags = HTMLElementTagNameMap;
 type Child = Node | string | false | undefined;
 
@@ -15,10 +17,7 @@ export function make<Tag extends keyof Tags>(tag: Tag, properties: Partial<Tags[
 /** Only for what the command wrote, in which all recorded text is escaped. */
 export const fromMarkup = (markup: string) => make('div', { innerHTML: markup }).firstElementChild as HTMLElement;
 
-/** A name that wraps after its separators, and not in the middle of a word. */
-export const breakable = (name: string): Child[] => name.split(/(?<=[/_.:])/).flatMap((piece) => [piece, make('wbr')]);
-
-export const grouped = (count: number): string => count.toLocaleString('en-US');
+export const breakable = (name: string): Child[] => wrapPieces(name).flatMap((piece) => [piece, make('wbr')]);
 
 /** The folds that must be open for `element` to show. */
 export function foldsAround(element: Element | null | undefined): HTMLDetailsElement[] {

@@ -1,8 +1,9 @@
+import { grouped } from '../../../base/display.js';
 import { addToGroup } from '../../../base/lists.js';
 import type { Listing } from '../contents.js';
 import type { Filters } from './address.js';
 import { type Row, rows } from './contents.js';
-import { byId, grouped } from './dom.js';
+import { byId } from './dom.js';
 
 const BOXES = [
   ['error', (row: Row) => row.errors],

@@ -1,6 +1,7 @@
+import { grouped } from '../../../base/display.js';
 import { sum } from '../../../base/lists.js';
 import type { Row } from './contents.js';
-import { byId, foldsAround, grouped } from './dom.js';
+import { byId, foldsAround } from './dom.js';
 import type { List, Place } from './list.js';
 import { type Match, matchesIn, rangeOf } from './search.js';
 

@@ -1,6 +1,7 @@
+import { grouped } from '../../../base/display.js';
 import { watchAttachments } from './attachments.js';
 import { part, type Row } from './contents.js';
-import { all, breakable, byId, fromMarkup, grouped, make } from './dom.js';
+import { all, breakable, byId, fromMarkup, make } from './dom.js';
 
 /** Up to this many rows are drawn together. Of more, a stretch is drawn that grows as the reader scrolls. */
 const ALL_AT_ONCE = 200;

@@ -1,6 +1,7 @@
+import { grouped } from '../../../base/display.js';
 import { addressOf, type Filters, readAddress, type Target } from './address.js';
 import { cassettes, rows } from './contents.js';
-import { all, byId, foldsAround, grouped, notify } from './dom.js';
+import { all, byId, foldsAround, notify } from './dom.js';
 import { cassettesIn, passes, readFilters, writeFilters } from './filters.js';
 import { Finder } from './finder.js';
 import { List, type Place } from './list.js';

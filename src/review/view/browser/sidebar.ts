@@ -1,6 +1,7 @@
+import { grouped } from '../../../base/display.js';
 import { groupBy, sum } from '../../../base/lists.js';
 import type { Row } from './contents.js';
-import { all, breakable, grouped, make } from './dom.js';
+import { all, breakable, make } from './dom.js';
 
 /** With more cassettes than this, folders start closed, and a folder lists this many at a time. */
 const MANY = 200;

@@ -2,7 +2,7 @@
 import { canonical } from '../../../base/json/canonical.js';
 import { type Difference, differences } from '../../../base/json/diff.js';
 import { type JsonPath, valueAt } from '../../../base/json/path.js';
-import { type Json, RawNumber } from '../../../base/json/value.js';
+import { isNumber, type Json } from '../../../base/json/value.js';
 import { scalarText } from '../../../base/json/write.js';
 import { PLACEHOLDER } from '../../redact/sanitised.js';
 import { VERSION_FIELD } from '../built-in-masks.js';
@@ -40,8 +40,6 @@ const DIGITS = [6, 5, 4];
 /** A shorter value is echoed only as a whole word. */
 const SHORTEST_CORE = 8;
 
-const isNumber = (value: Json | undefined): value is number | RawNumber =>
-  typeof value === 'number' || value instanceof RawNumber;
 const withLineFeeds = (text: string): string => text.replace(/\r(?=\n)|\\r(?=\\n)/g, '');
 
 /** `tool_calls id` for `tool_calls[0].id`, since `id` alone says little. */

@@ -1,6 +1,6 @@
 // Writes the rule that hides a value where it stands: its place in any turn, the words before it, and its shape.
 import { formatPath, type JsonPath } from '../../../base/json/path.js';
-import { escapePattern } from '../../../base/text.js';
+import { escapePattern, unicodeEscape } from '../../../base/text.js';
 import { splitUrl } from '../../http/url.js';
 import type { MaskRule } from '../rules.js';
 import type { View } from '../view.js';
@@ -37,9 +37,7 @@ export function leadOf(before: string, words: number, varies: (word: string) => 
   return before.length > MOST_LEAD ? lead : `^${lead}`;
 }
 
-function escapeCharacter(character: string): string {
-  return character.replace(/[\s\S]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
-}
+const escapeCharacter = (character: string): string => character.replace(/./gs, unicodeEscape);
 
 /** The rules that would hide the value at `site`, the one with least context first. */
 export function rulesAt(site: Site, look: Look, view: View, varies: (word: string) => boolean): MaskRule[] {

@@ -2,7 +2,7 @@
 import { canonical } from '../../../base/json/canonical.js';
 import { parseEmbedded } from '../../../base/json/parse.js';
 import type { JsonPath } from '../../../base/json/path.js';
-import { type Json, RawNumber } from '../../../base/json/value.js';
+import { isNumber, type Json } from '../../../base/json/value.js';
 import { scalarText } from '../../../base/json/write.js';
 import { wordsOf } from '../../redact/looks.js';
 import { PLACEHOLDER } from '../../redact/sanitised.js';
@@ -54,8 +54,7 @@ const isAll = <T extends Json>(
   samples: Samples<Json | undefined>,
   test: (value: Json | undefined) => value is T,
 ): samples is Samples<T> => samples.every(test);
-const isNumber = (value: Json | undefined): value is number | RawNumber =>
-  typeof value === 'number' || value instanceof RawNumber;
+
 const areEqual = (samples: Samples): boolean => samples.every((text) => text === samples[0]);
 const lineUp = (samples: Samples<readonly string[]>): boolean =>
   samples.every(

@@ -1,14 +1,6 @@
 import { valueAt } from '../../../base/json/path.js';
-import {
-  type ApiMock,
-  argumentObject,
-  deltas,
-  jsonReply,
-  type MockAnswer,
-  namedEvent,
-  onlyTool,
-  sseReply,
-} from '../mocking.js';
+import { jsonReply } from '../../http/replies.js';
+import { type ApiMock, argumentObject, deltas, type MockAnswer, namedEvent, onlyTool, sseReply } from '../mocking.js';
 import { listAt, textAt } from '../pick.js';
 
 const STOP_REASONS = { stop: 'end_turn', length: 'max_tokens', tool_calls: 'tool_use', content_filter: 'refusal' };

@@ -1,7 +1,8 @@
 import { asBuffer } from '../../../base/bytes.js';
 import { headerValue } from '../../http/headers.js';
+import { jsonReply } from '../../http/replies.js';
 import { splitUrl } from '../../http/url.js';
-import { type ErrorShape, type FailedRequest, jsonError, usualFields } from '../proxy-errors.js';
+import { type ErrorShape, type FailedRequest, usualFields } from '../proxy-errors.js';
 
 const SIGNED_FOR = /(?:\/|%2F)([\w-]+)(?:\/|%2F)aws4_request/i;
 const AWS_HOST = /\.amazonaws\.com(?:\.cn)?$/;
@@ -41,7 +42,7 @@ export const awsError: ErrorShape = (error, request) => {
   const { status, code, message } = error;
   const wrappers = wrappersOf(service, request);
   // In JSON, AWS's SDKs look for the message at the top.
-  if (!wrappers) return jsonError(status, { ...usualFields(error), message });
+  if (!wrappers) return jsonReply({ ...usualFields(error), message }, status);
   const xml = ['Error', ...wrappers].reduce(element, element(code, 'Code') + element(xmlText(message), 'Message'));
   const text = `<?xml version="1.0" encoding="UTF-8"?>\n${xml}`;
   return { status, headers: [['content-type', 'application/xml']], body: { kind: 'text', text } };

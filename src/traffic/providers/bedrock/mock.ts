@@ -1,7 +1,8 @@
 import { valueAt } from '../../../base/json/path.js';
+import { jsonReply } from '../../http/replies.js';
 import { eventHeaders, textFrame } from '../../messages/frames.js';
 import { streamOf } from '../../messages/stream.js';
-import { type ApiMock, argumentObject, deltas, jsonReply, type MockAnswer, onlyTool } from '../mocking.js';
+import { type ApiMock, argumentObject, deltas, type MockAnswer, onlyTool } from '../mocking.js';
 import { listAt, textAt } from '../pick.js';
 
 const STOP_REASONS = {

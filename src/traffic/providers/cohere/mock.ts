@@ -1,17 +1,9 @@
 import { type JsonPath, valueAt } from '../../../base/json/path.js';
 import { type Json, toPlain } from '../../../base/json/value.js';
+import { jsonReply } from '../../http/replies.js';
 import type { Reply } from '../../http/types.js';
 import { streamOf } from '../../messages/stream.js';
-import {
-  type ApiMock,
-  argumentObject,
-  deltas,
-  jsonReply,
-  type MockAnswer,
-  namedEvent,
-  onlyTool,
-  sseReply,
-} from '../mocking.js';
+import { type ApiMock, argumentObject, deltas, type MockAnswer, namedEvent, onlyTool, sseReply } from '../mocking.js';
 import { listAt, textAt } from '../pick.js';
 import { isChatV1, isChatV2 } from './read.js';
 

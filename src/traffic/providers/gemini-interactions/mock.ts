@@ -1,11 +1,11 @@
 import { valueAt } from '../../../base/json/path.js';
+import { jsonReply } from '../../http/replies.js';
 import {
   type ApiMock,
   argumentObject,
   CREATED,
   dataEvent,
   deltas,
-  jsonReply,
   type MockAnswer,
   onlyTool,
   sseReply,

@@ -1,15 +1,7 @@
 import { valueAt } from '../../../base/json/path.js';
 import type { Json } from '../../../base/json/value.js';
-import {
-  type ApiMock,
-  type ArgumentSlot,
-  argumentObject,
-  dataEvent,
-  deltas,
-  jsonReply,
-  onlyTool,
-  sseReply,
-} from '../mocking.js';
+import { jsonReply } from '../../http/replies.js';
+import { type ApiMock, type ArgumentSlot, argumentObject, dataEvent, deltas, onlyTool, sseReply } from '../mocking.js';
 import { listAt } from '../pick.js';
 
 const FINISH_REASONS = { stop: 'STOP', length: 'MAX_TOKENS', tool_calls: 'STOP', content_filter: 'SAFETY' };

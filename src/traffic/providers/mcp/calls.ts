@@ -1,7 +1,7 @@
 import type { Json } from '../../../base/json/value.js';
-import { writeJson } from '../../../base/json/write.js';
+import { okReply } from '../../http/replies.js';
 import { type Body, EMPTY_BODY, type Exchange, type Request } from '../../http/types.js';
-import { streamOf } from '../../messages/stream.js';
+import { jsonLines } from '../../messages/stream.js';
 import type { Side } from '../../messages/types.js';
 import { oneOrMany } from '../pick.js';
 import type { CallReader } from '../two-way.js';
@@ -26,13 +26,8 @@ export class McpCalls implements CallReader {
     if (call === undefined) return undefined;
     asked.delete(idOf(first));
     const said = from === 'server' ? [...this.notifications.splice(0), message] : [message];
-    const lines = (): Body =>
-      streamOf(
-        'ndjson',
-        said.map((one) => `${writeJson(one)}\n`),
-      );
-    const body: Body = said.length === 1 ? { kind: 'json', value: message } : lines();
-    return { request: this.requestOf(call), response: { status: 200, headers: [], body } };
+    const body: Body = said.length === 1 ? { kind: 'json', value: message } : jsonLines(said);
+    return { request: this.requestOf(call), response: okReply(body) };
   }
 
   rest(): Exchange[] {

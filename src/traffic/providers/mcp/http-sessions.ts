@@ -7,7 +7,17 @@ import { addToGroup } from '../../../base/lists.js';
 import { headerValue } from '../../http/headers.js';
 import type { Body, Exchange, Header, Reply, Request } from '../../http/types.js';
 import { messageTexts, readMessages } from '../../messages/stream.js';
-import { idOf, isCall, isProgress, isResponse, methodOf, rpcMessages } from './messages.js';
+import {
+  CANCELLED_ID,
+  idOf,
+  isCall,
+  isCancellation,
+  isProgress,
+  isResponse,
+  methodOf,
+  PROGRESS_TOKEN,
+  rpcMessages,
+} from './messages.js';
 
 /** One of the server's messages: event number `index` of the reply in `from`, or all of a reply that is no stream. */
 export interface Step<T> {
@@ -109,10 +119,8 @@ class SessionReader<T extends Exchange> {
     );
     this.calls = sent.filter(({ message }) => isCall(message));
     this.answers = sent.filter(({ message }) => isResponse(message));
-    const cancellations = sent.filter(({ message }) => methodOf(message) === 'notifications/cancelled');
-    this.cancelled = new Set(
-      cancellations.map(({ message }) => writeJson(valueAt(message, 'params', 'requestId') ?? null)),
-    );
+    const cancellations = sent.filter(({ message }) => isCancellation(message));
+    this.cancelled = new Set(cancellations.map(({ message }) => writeJson(valueAt(message, ...CANCELLED_ID) ?? null)));
     this.open = new Set(session.isSse ? this.calls.filter(({ post }) => post.response.status < 300) : []);
   }
 
@@ -166,8 +174,7 @@ class SessionReader<T extends Exchange> {
     }
     const token = valueAt(message, 'params', 'progressToken');
     if (token !== undefined) {
-      const asks = (call: { message: Json }) =>
-        sameJson(valueAt(call.message, 'params', '_meta', 'progressToken'), token);
+      const asks = (call: { message: Json }) => sameJson(valueAt(call.message, ...PROGRESS_TOKEN), token);
       return this.calls.find(asks)?.post;
     }
     const before = answer ? this.session.posts.indexOf(answer) : Number.POSITIVE_INFINITY;

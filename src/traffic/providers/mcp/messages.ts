@@ -25,6 +25,17 @@ export const isResponse = (message: Json): boolean => isRpc(message) && !message
 
 export const isProgress = (message: Json | undefined): boolean => methodOf(message) === 'notifications/progress';
 
+export const isCancellation = (message: Json | undefined): boolean => methodOf(message) === 'notifications/cancelled';
+
+/** Where a cancellation names its call. */
+export const CANCELLED_ID = ['params', 'requestId'];
+
+/** Where a call asks for reports of its progress. */
+export const PROGRESS_TOKEN = ['params', '_meta', 'progressToken'];
+
+/** Such a call stays open until the client leaves. */
+export const isSubscription = (method: string): boolean => method === 'subscriptions/listen';
+
 /** The TypeScript SDK drops a report of progress that it reads together with the call's result. */
 export const AFTER_PROGRESS_MS = 20;
 

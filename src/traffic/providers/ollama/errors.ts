@@ -1,6 +1,7 @@
 import { headerValue } from '../../http/headers.js';
+import { jsonReply } from '../../http/replies.js';
 import { splitUrl } from '../../http/url.js';
-import { type ErrorShape, jsonError } from '../proxy-errors.js';
+import type { ErrorShape } from '../proxy-errors.js';
 
 const DEFAULT_PORT = 11434;
 
@@ -9,5 +10,5 @@ export const ollamaError: ErrorShape = ({ status, message }, { url, headers }) =
   const { hostname, port, path } = splitUrl(url);
   const isOwnClient = /^ollama\b/i.test(headerValue(headers, 'user-agent') ?? '');
   const isOllama = isOwnClient || port === DEFAULT_PORT || hostname === 'ollama.com';
-  return isOllama && path.includes('/api/') ? jsonError(status, { error: message }) : undefined;
+  return isOllama && path.includes('/api/') ? jsonReply({ error: message }, status) : undefined;
 };

@@ -1,10 +1,10 @@
 import { valueAt } from '../../../base/json/path.js';
+import { jsonReply } from '../../http/replies.js';
 import {
   type ApiMock,
   CREATED,
   dataEvent,
   deltas,
-  jsonReply,
   type MockAnswer,
   type MockToolCall,
   onlyTool,

@@ -1,9 +1,10 @@
 import { parseEmbedded } from '../../../base/json/parse.js';
 import { valueAt } from '../../../base/json/path.js';
-import { type Json, type JsonObject, mappingOf } from '../../../base/json/value.js';
+import { type Json, mappingOf, membersOf } from '../../../base/json/value.js';
 import type { Request } from '../../http/types.js';
 import { parseQuery, splitUrl } from '../../http/url.js';
 import type { Side, TwoWayMessage } from '../../messages/types.js';
+import { DELTA_EVENT } from '../openai-responses/two-way.js';
 import { latest, numberAt, textAt, typeOf } from '../pick.js';
 import { turnCalls } from '../turn-calls.js';
 import type { CallReader, TwoWayApi } from '../two-way.js';
@@ -14,8 +15,6 @@ const SESSION_UPDATE = /^(transcription_)?session\.update$/;
 
 /** A session that only transcribes has no responses. */
 const endsTurn = (event: Json): boolean => /^response\.done$|input_audio_transcription\.completed$/.test(typeOf(event));
-
-const membersOf = (value: Json | undefined): JsonObject => (value instanceof Map ? value : new Map());
 
 /** What the user said aloud, as the server heard it. */
 function spoken(events: readonly Json[]): Json[] {
@@ -67,7 +66,7 @@ export const twoWay: TwoWayApi = {
   speaks: (url) => REALTIME.test(splitUrl(url).path),
   calls,
   endsTurn,
-  piece: /^.{0,200}?"type": ?"[\w.]+\.delta"/,
+  piece: DELTA_EVENT,
   isSetUp: (message) => SESSION_UPDATE.test(typeOf(message)) || typeOf(message) === 'conversation.item.create',
   audio: {
     hint: /audio(_buffer\.append|\.delta)"/,

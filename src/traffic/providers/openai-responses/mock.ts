@@ -1,10 +1,10 @@
 import { type JsonPath, valueAt } from '../../../base/json/path.js';
 import { toPlain } from '../../../base/json/value.js';
+import { jsonReply } from '../../http/replies.js';
 import {
   type ApiMock,
   CREATED,
   deltas,
-  jsonReply,
   type MockAnswer,
   type MockRequest,
   type MockToolCall,

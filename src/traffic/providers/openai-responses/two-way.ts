@@ -6,12 +6,14 @@ import { typeOf, without } from '../pick.js';
 import { turnCalls } from '../turn-calls.js';
 import type { TwoWayApi } from '../two-way.js';
 
+export const DELTA_EVENT = /^.{0,200}?"type": ?"[\w.]+\.delta"/;
+
 const endsTurn = (event: Json): boolean => /^(response\.(completed|failed|incomplete)|error)$/.test(typeOf(event));
 
 export const twoWay: TwoWayApi = {
   speaks: (url) => /\/responses\/?$/.test(splitUrl(url).path),
   endsTurn,
-  piece: /^.{0,200}?"type": ?"[\w.]+\.delta"/,
+  piece: DELTA_EVENT,
   // Codex warms the connection up with a request that generates nothing.
   isSetUp: (message) => valueAt(message, 'generate') === false,
   calls: (opening) =>

@@ -2,6 +2,7 @@
 import { valueAt } from '../../../base/json/path.js';
 import type { Json } from '../../../base/json/value.js';
 import { writeJson } from '../../../base/json/write.js';
+import { okReply } from '../../http/replies.js';
 import type { Body, Exchange, Request } from '../../http/types.js';
 import { streamOf } from '../../messages/stream.js';
 import type { Provider } from '../provider.js';
@@ -19,7 +20,7 @@ function calls(opening: Request): CallReader {
   let asked: Json | undefined;
   const exchange = (value: Json, body: Body): Exchange => ({
     request: { ...opening, body: { kind: 'json', value } },
-    response: { status: 200, headers: [], body },
+    response: okReply(body),
   });
   return {
     read(from, message) {

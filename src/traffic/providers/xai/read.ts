@@ -1,9 +1,10 @@
 import { valueAt } from '../../../base/json/path.js';
 import type { Json } from '../../../base/json/value.js';
-import { contentOf, contentText, message, offeredTools, toolCall, toolResult, usage } from '../content.js';
+import { contentOf, contentText, message, offeredTools, toolResult, usage } from '../content.js';
+import { chatToolCalls } from '../openai-chat/read.js';
 import { has, joined, latest, listAt, numberAt, textAt, total, without } from '../pick.js';
 import type { JsonRequest } from '../provider.js';
-import type { Answer, Message, Prompt, ToolCall } from '../types.js';
+import type { Answer, Message, Prompt } from '../types.js';
 
 export const CHAT = /\/xai_api\.Chat\/(?:GetCompletion|GetCompletionChunk|StartDeferredCompletion)$/;
 
@@ -13,15 +14,10 @@ const roleOf = (item: Json | undefined): string | undefined => plain(textAt(item
 const isInstruction = (item: Json): boolean => /^(?:system|developer)$/.test(roleOf(item) ?? '');
 const textOf = (item: Json): string => contentText(valueAt(item, 'content'));
 
-const toolCalls = (item: Json | undefined): ToolCall[] =>
-  listAt(item, 'tool_calls').map((call) =>
-    toolCall(textAt(call, 'id'), textAt(call, 'function', 'name'), valueAt(call, 'function', 'arguments')),
-  );
-
 function turn(item: Json): Message {
   const role = roleOf(item);
   const said = contentOf(valueAt(item, 'content'));
-  if (role !== 'tool' && role !== 'function') return message(role, said, toolCalls(item));
+  if (role !== 'tool' && role !== 'function') return message(role, said, chatToolCalls(item));
   return message(role, '', [], [toolResult(textAt(item, 'tool_call_id'), textAt(item, 'name'), said)]);
 }
 
@@ -59,7 +55,7 @@ export function answer(events: readonly Json[]): Answer | undefined {
   const counts = events.findLast((event) => has(event, 'usage'));
   const count = (name: string) => numberAt(counts, 'usage', name);
   // A tool that xAI runs is listed again with each change of its status.
-  const calls = all.flatMap((output) => toolCalls(saidIn(output)));
+  const calls = all.flatMap((output) => chatToolCalls(saidIn(output)));
   return {
     id: latest(events, (event) => textAt(event, 'id')),
     model: latest(events, (event) => textAt(event, 'model')),
