@@ -24,7 +24,7 @@ export function withoutBlanked(headers: readonly Header[]): Header[] {
 }
 
 /** The `content-type` that a body must have had, where the body shows it. */
-export function typeOf(bytes: Uint8Array): string | undefined {
+export function guessContentType(bytes: Uint8Array): string | undefined {
   if (bytes.length > 0 && isWhole('frames', Buffer.from(bytes))) return 'application/vnd.amazon.eventstream';
   const boundary = /^--(\S{1,70})\r\ncontent-/i.exec(Buffer.from(bytes.subarray(0, 100)).toString('latin1'))?.[1];
   if (boundary) return `multipart/form-data; boundary=${boundary}`;

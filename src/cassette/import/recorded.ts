@@ -8,7 +8,7 @@ import { BodyError } from '../../traffic/http/limits.js';
 import type { Body, Exchange, Header } from '../../traffic/http/types.js';
 import type { Field } from '../field.js';
 import { HTTP_TOKEN } from '../pairs.js';
-import { isBlanked, typeOf, withoutBlanked } from './blanked.js';
+import { guessContentType, isBlanked, withoutBlanked } from './blanked.js';
 
 export interface RecordedMessage {
   headers: Header[];
@@ -61,7 +61,8 @@ function message({ headers: given, content }: RecordedMessage, decode: (bytes: U
   const recorded = carriable(given);
   const isRaw = typeof content === 'string' || Buffer.isBuffer(content);
   const bytes = (): Uint8Array => (isRaw ? plainBytes(content, recorded) : bodyBytes(content));
-  const type = recorded.some((header) => header[0] === 'content-type' && isBlanked(header)) && typeOf(bytes());
+  const type =
+    recorded.some((header) => header[0] === 'content-type' && isBlanked(header)) && guessContentType(bytes());
   const headers = withoutBlanked(recorded).concat(type ? [['content-type', type]] : []);
   const describing = headers.filter(([name]) => name !== 'content-encoding');
   return { headers, body: isRaw ? decode(bytes(), describing) : content };

@@ -26,13 +26,13 @@ export const vcrDialect: Dialect = (text, isPlain, tag) => {
   return WORDS.has(text) ? (WORDS.get(text) ?? null) : text;
 };
 
-function textOrBytes(field: Field): string | Buffer {
+function scalarOf(field: Field): string | Buffer {
   if (!field.given) return '';
   return field.get(BINARY).given ? field.get(BINARY).base64() : field.text();
 }
 
 function headersOf(field: Field): Header[] {
-  return readPairs(field, (name, value) => [name.toLowerCase(), textOrBytes(value).toString('latin1')]);
+  return readPairs(field, (name, value) => [name.toLowerCase(), scalarOf(value).toString('latin1')]);
 }
 
 /** cassetter says of each body what it is. In TOML it keeps JSON as text. */
@@ -46,7 +46,7 @@ function typedContent(message: Field, isCassetter: boolean): RecordedMessage['co
     case 'binary':
       return Buffer.from(content.matching(/^[\da-f]*$/i, 'hexadecimal digits'), 'hex');
     default:
-      return textOrBytes(content);
+      return scalarOf(content);
   }
 }
 
@@ -54,9 +54,9 @@ function contentOf(message: Field): RecordedMessage['content'] {
   const [parsed, body] = [message.get('parsed_body'), message.get('body')];
   if (parsed.value !== undefined) return { kind: 'json', value: parsed.value };
   if (body.get('base64_string').given) return body.get('base64_string').base64();
-  if (body.get('string').value !== undefined) return textOrBytes(body.get('string'));
+  if (body.get('string').value !== undefined) return scalarOf(body.get('string'));
   // vcrpy's early support for httpx wrote `content` and `status_code`.
-  return textOrBytes(body.value === undefined ? message.get('content') : body);
+  return scalarOf(body.value === undefined ? message.get('content') : body);
 }
 
 /** vcrpy stores the object that it was given as a request's body: a `BytesIO` for an upload, or aiohttp's dict. */
@@ -65,7 +65,7 @@ function objectIn(body: Field, headers: Header[]): Body | string | Buffer | unde
   if (!(value instanceof Map) || [BINARY, 'string', 'base64_string'].some((key) => value.has(key))) return undefined;
   const state = body.get('state');
   const [buffer] = value.size === 1 && Array.isArray(state.value) ? state.items() : [];
-  if (buffer?.get(BINARY).given) return textOrBytes(buffer);
+  if (buffer?.get(BINARY).given) return scalarOf(buffer);
   const isForm = headerValue(headers, 'content-type')?.includes('x-www-form-urlencoded');
   return isForm ? { kind: 'form', fields: readPairs(body) } : { kind: 'json', value };
 }

@@ -1,6 +1,7 @@
 // Writes a stream as its answer and its events, with each run of like events as one template and lists of what varies.
 
 import { type Json, type JsonObject, mappingOf } from '../../base/json/value.js';
+import { sum } from '../../base/lists.js';
 import type { Reply } from '../../traffic/http/types.js';
 import type { StreamBody } from '../../traffic/messages/types.js';
 import { readAnswer } from '../../traffic/providers/read.js';
@@ -122,7 +123,7 @@ function limitAnswer(texts: JsonObject, items: JsonObject[], eventCount: number,
     const each = item.get('each');
     return each instanceof Map ? item.size + each.size : 1;
   };
-  const others = items.reduce((sum, item) => sum + linesOf(item), 7 + headerCount + texts.size);
+  const others = 7 + headerCount + texts.size + sum(items, linesOf);
   const left = Math.floor(Math.max(30, eventCount * LINES_PER_EVENT)) - others;
   if (left > 0) limitRows(texts, Math.max(1, Math.floor(left / Math.max(1, texts.size))));
 }

@@ -1,4 +1,5 @@
 import { isPlainObject, type Plain } from '../../base/json/value.js';
+import { cached } from '../../base/lists.js';
 import { ACTIONS } from '../manifest/actions.js';
 import type { Step } from '../manifest/model.js';
 import { ANY, responseSchema, type Shape, shapeOfSchema, typeNamed } from '../manifest/shape.js';
@@ -41,11 +42,7 @@ function workOut({ action, parameters }: Step): Shape {
 const known = new WeakMap<Step, Shape>();
 
 /** The output of one successful run of the step's action. */
-export function outputOf(step: Step): Shape {
-  const shape = known.get(step) ?? workOut(step);
-  known.set(step, shape);
-  return shape;
-}
+export const outputOf = (step: Step): Shape => cached(known, step, () => workOut(step));
 
 /** The fields that the step's response schema adds. */
 export function schemaFields(step: Step): string[] {

@@ -11,6 +11,7 @@ import type { StateKey } from './state/flow.js';
 import type { Unknown } from './state/guesses.js';
 import type { Read } from './state/reads.js';
 import type { Site } from './state/sites.js';
+import { nounFor } from './state/value-types.js';
 
 export type Severity = 'error' | 'warning';
 
@@ -104,10 +105,11 @@ export function aboutMismatch({ site, name }: Read, mismatch: Mismatch, source: 
   return { ...place, severity: 'warning', message, reference: value, suggestion };
 }
 
-/** The way out of reading a field of a list or a text. */
-export function fieldAdvice(path: string, name: string, { type }: Shape): string {
-  if (/^(length|len|size|count)$/.test(name)) return ` Write {{len .Data.${path}}}.`;
-  return type === 'list' ? ` Pick an element first, as in ${path}.0.${name}.` : '';
+/** For reading a field of a list or a text. */
+export function noSuchFieldText(path: string, name: string, { type }: Shape): string {
+  const problem = `${path} is ${nounFor(type)}, so it has no field "${name}".`;
+  if (/^(length|len|size|count)$/.test(name)) return `${problem} Write {{len .Data.${path}}}.`;
+  return type === 'list' ? `${problem} Pick an element first, as in ${path}.0.${name}.` : problem;
 }
 
 /** The severity of reading a name that nothing provides. Undefined when it is probably no fault. */

@@ -1,13 +1,15 @@
 import { InputError } from '../../base/error.js';
-import { fromPlain, type Json, type JsonObject, toPlain } from '../../base/json/value.js';
+import { fromPlain, type JsonObject, toPlain } from '../../base/json/value.js';
 import { didYouMean } from '../../base/suggest.js';
 import type { Delivery } from '../../recorder/mocks/delivery.js';
-import { parseRoute, routeMatches } from '../../recorder/mocks/route.js';
+import { routesOf } from '../../recorder/mocks/keys.js';
+import { isCatchAll, routeMatches } from '../../recorder/mocks/route.js';
 import { parseMocks } from '../../recorder/mocks/schema.js';
 import type { Mocks } from '../../recorder/mocks/types.js';
 import { jsonReply } from '../../traffic/http/replies.js';
 import type { Reply, Request } from '../../traffic/http/types.js';
 import { sseReply } from '../../traffic/providers/mocking.js';
+import { listAt } from '../../traffic/providers/pick.js';
 import type { Trace } from '../coverage/trace.js';
 import { asFields, Halt, Unmocked } from '../simulate/result.js';
 import { type Input, Simulation } from '../simulate/simulate.js';
@@ -20,16 +22,14 @@ interface Invoke {
   body: JsonObject;
 }
 
-const listOf = (value: Json | undefined): Json[] => (Array.isArray(value) ? value : []);
-
 function inputOf(body: JsonObject): Input {
   const message = body.has('message') ? [fromPlain({ role: 'user', content: body.get('message') })] : [];
-  const resources = listOf(body.get('dataset_slugs')).map((slug, index) =>
+  const resources = listAt(body, 'dataset_slugs').map((slug, index) =>
     fromPlain({ id: index + 1, dataset: { id: slug, key: slug, slug, name: slug, type: 'file' }, extra: {} }),
   );
   return {
     parameters: asFields(body.get('parameters'), 'parameters'),
-    messages: [...listOf(body.get('messages')), ...message],
+    messages: [...listAt(body, 'messages'), ...message],
     resources,
   };
 }
@@ -38,8 +38,7 @@ function inputOf(body: JsonObject): Input {
 const failure = (message: string): Reply => jsonReply({ error: { type: 'erdo_agent_failed', message } }, 422);
 
 function mocksWholeCall(mocks: Mocks | undefined, request: Request): boolean {
-  const routes = [...(mocks?.keys() ?? [])].flatMap((key) => parseRoute(key) ?? []);
-  return routes.some((route) => /[^*/]/.test(route.glob) && routeMatches(route, request));
+  return (mocks ? routesOf(mocks) : []).some(({ route }) => !isCatchAll(route) && routeMatches(route, request));
 }
 
 async function undefinedAgent(key: string, definitions: Definitions): Promise<string> {

@@ -1,7 +1,6 @@
 import { isPlainObject, type Plain } from '../../base/json/value.js';
 import { type Agent, allSteps } from '../manifest/model.js';
-
-const slug = (text: string): string => text.toLowerCase().replace(/[\s_]+/g, '-');
+import { slug } from '../manifest/project.js';
 
 /** The agent that `name` means: by its key, or else by its name, which is all that an agent without a key has. */
 export function findAgent(agents: readonly Agent[], name: string): Agent | undefined {

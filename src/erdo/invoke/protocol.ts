@@ -1,5 +1,5 @@
 import { InputError, messageOf, unlessThrown } from '../../base/error.js';
-import { fromPlain, type Json, type JsonObject } from '../../base/json/value.js';
+import { fromPlain, type Json } from '../../base/json/value.js';
 import { writeJson } from '../../base/json/write.js';
 import { didYouMean } from '../../base/suggest.js';
 import type { Cassette } from '../../cassette/types.js';
@@ -7,6 +7,7 @@ import { MODES } from '../../recorder/mode.js';
 import type { Handling, Protocol } from '../../recorder/protocol.js';
 import { headerValue } from '../../traffic/http/headers.js';
 import type { Request } from '../../traffic/http/types.js';
+import { without } from '../../traffic/providers/pick.js';
 import type { Trace } from '../coverage/trace.js';
 import type { DefinitionSettings, Definitions } from './definitions.js';
 import { type AgentStamp, agreeOn } from './stamp.js';
@@ -59,10 +60,10 @@ class ErdoProtocol implements Protocol {
     const [, segment, fromThread] = INVOKE.exec(request.url) ?? [];
     if (segment === undefined || request.body.kind !== 'json' || !(request.body.value instanceof Map)) return undefined;
     const [key, body] = [decoded(segment), request.body.value];
-    const matched: JsonObject = new Map([...body].filter(([name]) => name !== 'mode'));
+
     const rewritable = !fromThread && !headerValue(request.headers, 'content-encoding');
     return {
-      request: { ...request, body: { ...request.body, value: matched } },
+      request: { ...request, body: { ...request.body, value: without(body, 'mode') } },
       ...modeOf(body.get('mode')),
       // Erdo's server has a cache of its own, which would hand the old answer back.
       upstreamBody: (refreshing) =>

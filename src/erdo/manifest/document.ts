@@ -1,6 +1,6 @@
 import { parseUserDocument, type UserDocument } from '../../base/document.js';
 import { InputError } from '../../base/error.js';
-import { parseEmbedded } from '../../base/json/parse.js';
+import { closingQuote, parseEmbedded } from '../../base/json/parse.js';
 import type { JsonPath } from '../../base/json/path.js';
 import { isPlainObject } from '../../base/json/value.js';
 import type { Agent, Locate } from './model.js';
@@ -14,12 +14,6 @@ interface Span {
   children?: Map<string | number, Span>;
 }
 
-function endOfString(text: string, start: number): number {
-  let at = start + 1;
-  while (text[at] !== '"') at += text[at] === '\\' ? 2 : 1;
-  return at + 1;
-}
-
 /** The spans of valid JSON, found many times faster than by the YAML parser. */
 function indexJson(text: string): Span {
   const root: Span = { start: text.search(/\S/), end: text.length };
@@ -29,7 +23,7 @@ function indexJson(text: string): Span {
   for (let match = token.exec(text); match; match = token.exec(text)) {
     const { 0: character, index: at } = match;
     const parent = open.at(-1);
-    if (character === '"') token.lastIndex = endOfString(text, at);
+    if (character === '"') token.lastIndex = closingQuote(text, at + 1) + 1;
     if (character === ',' || character === '}' || character === ']') {
       if (member) member.end = at;
       member = character === ',' ? undefined : open.pop()?.span;

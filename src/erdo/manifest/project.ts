@@ -26,20 +26,21 @@ function filesUnder(roots: readonly string[]): string[] {
   return files;
 }
 
-const folded = (text: string): string => text.toLowerCase().replace(/[\s_]+/g, '-');
+/** An agent's name as its key would spell it. */
+export const slug = (text: string): string => text.toLowerCase().replace(/[\s_]+/g, '-');
 
 /**
  * The files of a project that may define the agent `key`: Python files in an `agents` folder, and then manifests.
  * Only those that mention it are given, since a Python file must be run to tell more.
  */
 export function filesMentioning(key: string, project: string): string[] {
-  const mention = folded(key.slice(key.indexOf('.') + 1));
+  const mention = slug(key.slice(key.indexOf('.') + 1));
   const isInAgents = (file: string): boolean => relative(project, file).split(sep).includes('agents');
   const files = filesUnder(['.', join(project, 'agents'), project]).filter((file) => {
     if (!isDefinitionName(file) || (isPython(file) && !isInAgents(file))) return false;
     const stat = statOf(file);
     const text = stat?.isFile() && stat.size <= MAX_FILE_BYTES ? textOf(file) : '';
-    return looksLikeDefinition(file, text) && folded(text).includes(mention);
+    return looksLikeDefinition(file, text) && slug(text).includes(mention);
   });
   return [...files.filter(isPython), ...files.filter((file) => !isPython(file))];
 }

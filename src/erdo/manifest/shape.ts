@@ -25,6 +25,8 @@ export interface Shape {
 
 export const ANY: Shape = { type: 'any' };
 
+export const isNumberType = (type: TypeName): boolean => type === 'integer' || type === 'number';
+
 /** Fields from a list such as `content tool_calls?:list`. A field with no type is a string. */
 export function fieldsOf(list: string, nested: Record<string, Shape> = {}): Map<string, Shape> {
   const entries = (list.match(/\S+/g) ?? []).map((entry): [string, Shape] => {

@@ -1,8 +1,7 @@
-import { printable } from '../../base/text.js';
 import type { Coverage, Tally } from '../coverage/coverage.js';
+import { oneLine } from './text.js';
 
 const share = ({ taken, untaken }: Tally): string => `${taken.length}/${taken.length + untaken.length}`;
-const oneLine = (text: string): string => printable(text).replaceAll('\n', '\\n');
 
 function named(label: string, names: readonly string[]): string[] {
   return names.length > 0 ? [`  ${label}:`, ...names.map((name) => `    ${name}`)] : [];

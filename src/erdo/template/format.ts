@@ -1,5 +1,6 @@
 import { checkLength } from './budget.js';
 import { formatFloat } from './float.js';
+import { SIMPLE_ESCAPES } from './literals.js';
 import { floatOf, sortedEntries, typeName, unwrapped, type Value } from './value.js';
 
 /** One of `fmt`'s directives, such as `%-8.2f`. */
@@ -12,15 +13,7 @@ interface Directive {
   goSyntax?: boolean;
 }
 
-const QUOTED: Record<string, string> = {
-  '\x07': 'a',
-  '\b': 'b',
-  '\f': 'f',
-  '\n': 'n',
-  '\r': 'r',
-  '\t': 't',
-  '\v': 'v',
-};
+const QUOTED = Object.fromEntries(Object.entries(SIMPLE_ESCAPES).map(([letter, character]) => [character, letter]));
 const BASES: Record<string, [number, string]> = {
   v: [10, ''],
   d: [10, ''],

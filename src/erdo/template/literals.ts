@@ -1,4 +1,12 @@
-const SIMPLE_ESCAPES: Record<string, string> = { a: '\x07', b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v' };
+export const SIMPLE_ESCAPES: Record<string, string> = {
+  a: '\x07',
+  b: '\b',
+  f: '\f',
+  n: '\n',
+  r: '\r',
+  t: '\t',
+  v: '\v',
+};
 const ESCAPE = /((?:\\x[\da-fA-F]{2}|\\[0-3][0-7]{2}){1,1024})|\\(u[\da-fA-F]{4}|U[\da-fA-F]{8}|.?)/gs;
 
 function byteEscapes(run: string): number[] {

@@ -1,3 +1,5 @@
+import { counted } from '../../base/text.js';
+
 /**
  * `path` is a state path given as a string. `field` names a field of each element of the preceding path. `bound` is
  * an integer or a path to one, `target` a path if it is text and else the value itself, and `counter` a root key that the call writes.
@@ -127,7 +129,7 @@ export function arityProblem(
   const wanted = signature.parameters.length - (signature.variadic ? 1 : 0);
   const most = signature.variadic ? Infinity : wanted + (signature.family === 'state' ? 2 : 0);
   if (count < wanted || count > most) {
-    return `${name} takes ${signature.variadic ? 'at least ' : ''}${wanted} argument${wanted === 1 ? '' : 's'}, not ${count}`;
+    return `${name} takes ${signature.variadic ? 'at least ' : ''}${counted(wanted, 'argument')}, not ${count}`;
   }
   if (signature.family !== 'state' || getsState || count === most) return undefined;
   const rest = count === wanted ? '$.Data $.MissingKeys' : '$.MissingKeys';

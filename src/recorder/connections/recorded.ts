@@ -42,9 +42,7 @@ export class RecordedConnection {
 
   /** Throws `InputError` if a side file is lost. */
   static of(recording: Recording, parts: RunParts, spelling?: Spelling): RecordedConnection {
-    const connection = RecordedConnection.known.get(recording) ?? new RecordedConnection(recording, parts, spelling);
-    RecordedConnection.known.set(recording, connection);
-    return connection;
+    return cached(RecordedConnection.known, recording, () => new RecordedConnection(recording, parts, spelling));
   }
 
   /** The client's message at this place, with `text` in place of its own if that is given. */

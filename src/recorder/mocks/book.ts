@@ -10,7 +10,7 @@ import { mockKeyFor, routesOf } from './keys.js';
 import { OutputError, readModelOutput } from './model-output.js';
 import { modelReply } from './model-reply.js';
 import { bareUrl, routeMatches } from './route.js';
-import { MODEL_KEY, type Mock, type Mocks } from './types.js';
+import { EXAMPLE_MOCK, MODEL_KEY, type Mock, type Mocks } from './types.js';
 
 export type { Mocks } from './types.js';
 
@@ -22,8 +22,6 @@ export interface Unmocked {
 /** No SDK retries a 400, and the header tells those that read it. */
 const MOCKED_ERROR_STATUS = 400;
 const NO_RETRY: Header = ['x-should-retry', 'false'];
-
-const MODEL_SNIPPET = '{status: success, output: {content: "Mocked response"}}';
 
 function plainReply(body: Reply['body']): Reply {
   const type = body.kind === 'json' ? 'application/json' : 'text/plain; charset=utf-8';
@@ -43,7 +41,7 @@ function shapedReply({ result, http }: Mock, request: Request): Reply {
   if (api) {
     const answer = readModelOutput(output);
     if (answer) return modelReply(api, request, answer);
-    throw new OutputError([], `a model's answer needs content or tool_calls, as in ${MODEL_SNIPPET}.`);
+    throw new OutputError([], `a model's answer needs content or tool_calls, as in ${EXAMPLE_MOCK}.`);
   }
   if (output === undefined) return plainReply(EMPTY_BODY);
   return plainReply(
@@ -104,7 +102,7 @@ export class MockBook {
 
   private explainMissing(request: Request): string {
     const route = `${request.method} ${bareUrl(request.url)}`;
-    const [key, value] = apiMockFor(request) ? [MODEL_KEY, MODEL_SNIPPET] : [route, '{status: 200, json: {}}'];
+    const [key, value] = apiMockFor(request) ? [MODEL_KEY, EXAMPLE_MOCK] : [route, '{status: 200, json: {}}'];
     const otherMethod = routesOf(this.mocks).find((other) => routeMatches({ ...other.route, method: '*' }, request));
     const near = closest(key, this.mocks.keys()) ?? otherMethod?.key;
     const hint = near === undefined ? '' : ` The nearest key is "${near}".`;

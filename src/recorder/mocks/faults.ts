@@ -54,8 +54,6 @@ export class FaultPlan {
   }
 }
 
-/** Stands in where the socket is held or dropped and nothing is sent. */
-
 const DAMAGE = { cut: cutShort, 'malformed-json': breakJson, 'malformed-tool-args': breakToolArguments };
 
 /**

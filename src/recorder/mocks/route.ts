@@ -42,6 +42,8 @@ export function routeMatches(route: Route, request: Request): boolean {
   return fitsGlob(glob, glob.includes('?') ? `${target}?${query ?? ''}` : target);
 }
 
+export const isCatchAll = ({ glob }: Route): boolean => !/[^*/]/.test(glob);
+
 /** Of several routes that match, the one that spells out the most wins. */
 export function specificity({ method, glob }: Route): number {
   const literal = glob.replace(/^[a-z*]+:\/\//i, '').replaceAll('*', '');

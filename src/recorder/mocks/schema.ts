@@ -10,9 +10,16 @@ import type { Body, Header } from '../../traffic/http/types.js';
 import { type Fault, parseFault, replacesReply } from './fault-spec.js';
 import { OUTPUT_KEYS, OutputError, readModelOutput } from './model-output.js';
 import { METHODS, parseRoute } from './route.js';
-import { type ActionResult, MODEL_KEY, type Mock, type MockEntry, type Mocks, RESULT_STATUSES } from './types.js';
+import {
+  type ActionResult,
+  EXAMPLE_MOCK,
+  MODEL_KEY,
+  type Mock,
+  type MockEntry,
+  type Mocks,
+  RESULT_STATUSES,
+} from './types.js';
 
-const EXAMPLE = '{status: success, output: {content: "Mocked response"}}';
 const BODY_KEYS = ['output', 'json', 'text', 'body'] as const;
 
 const anything = z.custom<Plain>().optional();
@@ -104,7 +111,7 @@ function readResult(written: Written, status: ReturnType<typeof readStatus>, fau
 function readMock(written: Written, refuse: Refuse): Mock {
   const bodies = BODY_KEYS.filter((key) => (written[key] ?? null) !== null);
   if (bodies[1]) refuse([bodies[1]], `a mock has one body, and this has ${bodies.join(' and ')}. Keep one.`);
-  if (Object.keys(written).length === 0) refuse([], `this mock is empty. Write one such as ${EXAMPLE}.`);
+  if (Object.keys(written).length === 0) refuse([], `this mock is empty. Write one such as ${EXAMPLE_MOCK}.`);
   refuseRounded(written, [], refuse);
   const status = readStatus(written, refuse);
   const fault = readFault(written, refuse);
@@ -157,7 +164,7 @@ function readEntry(document: UserDocument, key: string, value: unknown): MockEnt
   const mocks = items.map((item, index) => {
     const base = repeats ? [key] : [key, index];
     const refuse = refuseAt(base);
-    if (!isPlainObject(item)) refuse([], `a mock is a mapping, such as ${EXAMPLE}.`);
+    if (!isPlainObject(item)) refuse([], `a mock is a mapping, such as ${EXAMPLE_MOCK}.`);
     const written = validate({ value: item, placeOf: (path) => document.placeOf([...base, ...path]) }, mockSchema);
     const mock = readMock(written, refuse);
     if (key === MODEL_KEY) checkModelOutput(mock, refuse);
@@ -171,7 +178,7 @@ export function parseMocks(document: UserDocument): Mocks {
   const value = document.value ?? {};
   if (!isPlainObject(value)) {
     throw new InputError(
-      `mocks are a mapping from keys to results, such as "${MODEL_KEY}": ${EXAMPLE}.`,
+      `mocks are a mapping from keys to results, such as "${MODEL_KEY}": ${EXAMPLE_MOCK}.`,
       document.placeOf([]),
     );
   }

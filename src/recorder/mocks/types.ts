@@ -5,6 +5,8 @@ import type { Fault } from './fault-spec.js';
 /** The action type that stands for every call to a model. */
 export const MODEL_KEY = 'llm.message';
 
+export const EXAMPLE_MOCK = '{status: success, output: {content: "Mocked response"}}';
+
 export const RESULT_STATUSES = ['success', 'error', 'skipped', 'break', 'requires info', 'go to step'] as const;
 
 /** The result of an Erdo action. */

@@ -3,7 +3,7 @@ import { counted } from '../../base/text.js';
 import { FaultPlan } from '../../recorder/mocks/faults.js';
 import { inParallel } from '../parallel.js';
 import { countedCalls, planInjections } from './plan.js';
-import { type CommandUnderTest, type Replay, replay } from './replay.js';
+import { type CommandUnderTest, NO_REQUEST, type Replay, replay } from './replay.js';
 import { type ChaosReport, type Trial, VERDICTS, type Verdict, verdictLabel } from './report.js';
 import { endingOf, judge } from './verdict.js';
 
@@ -31,8 +31,7 @@ function checkBaseline(baseline: Replay, seconds: number): void {
     failed: `failed with status ${baseline.report.exitCode}. Make it pass first.`,
   };
   if (problems[verdict]) throw new InputError(`with no fault, the command ${problems[verdict]}\n${detail}`.trimEnd());
-  if (baseline.report.runs.flatMap(countedCalls).length > 0) return;
-  throw new InputError(`the command made no request through the proxy. If it made any, try "erdo-proxy doctor".`);
+  if (baseline.report.runs.flatMap(countedCalls).length === 0) throw new InputError(NO_REQUEST);
 }
 
 /** Replays the command once with no fault, then once per call and fault. Undefined when it was interrupted. */

@@ -8,6 +8,8 @@ import type { Injection } from './plan.js';
 
 const SHOWN_LINES = 40;
 
+export const NO_REQUEST = 'the command made no request through the proxy. If it made any, try "erdo-proxy doctor".';
+
 export interface CommandUnderTest {
   argv: readonly string[];
   settings: Settings;

@@ -4,7 +4,7 @@ import { InputError } from '../../base/error.js';
 import { counted } from '../../base/text.js';
 import { Matcher } from '../../traffic/match/matcher.js';
 import { defaultCaDir } from '../../transports/tls/folder.js';
-import { type CommandUnderTest, type Replay, replay } from '../chaos/replay.js';
+import { type CommandUnderTest, NO_REQUEST, type Replay, replay } from '../chaos/replay.js';
 import { ConfigFile } from './config-file.js';
 import { type Observation, Observer } from './observer.js';
 import { NO_RULES, type Rules, ruleCount, rulesFrom } from './rules.js';
@@ -15,7 +15,7 @@ const FEWEST_RUNS = 3;
 /** They are 26 hours apart, so the local date differs from today's in at least one. */
 const ZONES = ['Etc/GMT-14', 'Etc/GMT+12'];
 
-export interface Lesson {
+export interface LearnOptions {
   runs: number;
   timeoutSeconds: number;
   dryRun: boolean;
@@ -53,8 +53,7 @@ function checkFirstRun({ report, timedOut, output }: Replay, seen: readonly Obse
   if (seen.some(({ recording }) => recording)) return;
   const [cause] = report.runs.flatMap(({ misses, errors }) => [...misses.map(({ message }) => message), ...errors]);
   if (cause) throw new InputError(`learn needs a recording of this command, and nothing could be replayed.\n${cause}`);
-  const problem = 'the command made no request through the proxy. If it made any, try "erdo-proxy doctor".';
-  throw new InputError(`${problem}\n${output}`.trimEnd());
+  throw new InputError(`${NO_REQUEST}\n${output}`.trimEnd());
 }
 
 function problemsOf({ report, exitCode, timedOut, output }: Replay, seen: readonly Observation[]): string[] {
@@ -69,9 +68,9 @@ function problemsOf({ report, exitCode, timedOut, output }: Replay, seen: readon
 }
 
 /** Replays the command until a run passes with the rules that the runs before it gave. Undefined when interrupted. */
-export async function learn(subject: CommandUnderTest, lesson: Lesson): Promise<Result | undefined> {
+export async function learn(subject: CommandUnderTest, options: LearnOptions): Promise<Result | undefined> {
   const { settings, signal } = subject;
-  const { runs: most, timeoutSeconds, dryRun, progress } = lesson;
+  const { runs: most, timeoutSeconds, dryRun, progress } = options;
   const config = new ConfigFile(settings.configFile ?? 'erdo-proxy.yaml');
   const ownFiles = { folder: basename(resolve(settings.dir)), config: basename(config.file) };
   const matcher = new Matcher(settings);
@@ -89,7 +88,7 @@ export async function learn(subject: CommandUnderTest, lesson: Lesson): Promise<
       progress(`Run ${run} of at most ${most}${given.length > 0 ? `, with ${given.join(', ')}` : ''}`);
 
       const learner = new Observer();
-      const current = dryRun || run === 1 ? inMemory(settings, rules) : await lesson.reloadSettings();
+      const current = dryRun || run === 1 ? inMemory(settings, rules) : await options.reloadSettings();
       const variables = { ...subject.variables, ...conditions };
       const putBack = workTree.remember();
       const ended = await replay({ ...subject, settings: current, variables, learner }, timeoutSeconds * 1000);

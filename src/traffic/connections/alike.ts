@@ -3,7 +3,7 @@ import type { Reply } from '../http/types.js';
 import { bytesIn } from '../messages/two-way.js';
 import type { MessagesBody, Side, TwoWayMessage } from '../messages/types.js';
 import { jsonOf } from './api.js';
-import { IdPairs, withoutIds } from './ids.js';
+import { differOnlyInIds, withoutIds } from './ids.js';
 
 const saidBy = (side: Side, messages: readonly TwoWayMessage[]): TwoWayMessage[] =>
   messages.filter(({ from }) => from === side);
@@ -40,7 +40,7 @@ export function answersDiffer(first: Reply, second: Reply): boolean | undefined 
     if (bytesIn(one) !== undefined && digests(a, one.from) !== digests(b, one.from)) return false;
     if (one.from === 'client') return withoutIds(one.text) === withoutIds(other.text);
     if (one.kind === 'end' && statusOf(first) !== statusOf(second)) return false;
-    return new IdPairs().isAlike(jsonOf(one) ?? one.text, jsonOf(other) ?? other.text);
+    return differOnlyInIds(jsonOf(one) ?? one.text, jsonOf(other) ?? other.text);
   };
   const [askedA, askedB] = [saidBy('client', a.messages), saidBy('client', b.messages)];
   const parting = askedA.findIndex((one, at) => !isAlike(one, askedB[at]));

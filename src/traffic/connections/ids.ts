@@ -23,10 +23,6 @@ export class IdPairs {
   readonly forClient = (text: string): string => swapped(text, this.ofClient);
   readonly fromClient = (text: string): string => swapped(text, this.ofOther);
 
-  isAlike(a: Json, b: Json): boolean {
-    return new IdPairs().learn(a, b);
-  }
-
   /** Pairs the ids of two versions of one message. Returns whether they say the same but for ids and clocks. */
   learn(seenByClient: Json, other: Json): boolean {
     let isSame = true;
@@ -38,6 +34,8 @@ export class IdPairs {
     return isSame;
   }
 }
+
+export const differOnlyInIds = (a: Json, b: Json): boolean => new IdPairs().learn(a, b);
 
 function swapped(text: string, swaps: ReadonlyMap<string, string>): string {
   return swaps.size === 0 ? text : text.replace(ID_MEMBER, (_, name, id) => name + (swaps.get(id) ?? id));

@@ -4,7 +4,7 @@ import type { Json } from '../../base/json/value.js';
 import { addToGroup } from '../../base/lists.js';
 import { withBytes } from '../messages/two-way.js';
 import { textAt } from '../providers/pick.js';
-import type { IdPairs } from './ids.js';
+import { differOnlyInIds, type IdPairs } from './ids.js';
 import { rpcPartsOf } from './rpc.js';
 import type { Parted } from './stored.js';
 
@@ -50,6 +50,6 @@ export class Overlap {
   repeats(message: Parted): boolean {
     const value = this.unpaired > 0 ? contentOf(message) : undefined;
     const had = value === undefined ? undefined : this.byKind.get(kindOf(value))?.[0];
-    return had !== undefined && value !== undefined && this.ids.isAlike(had, value) && this.covers(message);
+    return had !== undefined && value !== undefined && differOnlyInIds(had, value) && this.covers(message);
   }
 }

@@ -2,6 +2,7 @@
 import type { Exchange } from '../http/types.js';
 import { isWords } from '../messages/two-way.js';
 import type { TwoWayMessage } from '../messages/types.js';
+import type { TwoWayApi } from '../providers/two-way.js';
 import { type Dialect, dialectOfAll, jsonOf } from './api.js';
 
 /** Follows a connection's messages, in order. */
@@ -25,7 +26,7 @@ export class TurnTracker {
   }
 }
 
-function endsTurn(message: TwoWayMessage, api: NonNullable<Dialect['api']>): boolean {
+function endsTurn(message: TwoWayMessage, api: TwoWayApi): boolean {
   const json = isWords(message) && !api.piece?.test(message.text) ? jsonOf(message) : undefined;
   return json !== undefined && api.endsTurn?.(json) === true;
 }

@@ -46,19 +46,13 @@ export function placeholdersIn(text: string): (Placeholder & { start: number; en
 
 const inAscii = (text: string): string => text.replace(/[^ -~]/g, unicodeEscape);
 
+const slugOf = (name: string): string => (name.toLowerCase().match(/[a-z\d]+/g) ?? ['project']).join('-');
+
 /** The usual spelling comes first. `inUrl` makes that the percent-encoded one. */
 export function spellingsOf(folder: string, form: string, inUrl = false): string[] {
   const path = folder.toWellFormed().replace(/[\\/]+$/, '');
   if (form === '-') return [path.replace(/[^A-Za-z\d]/g, '-')];
-  if (form === SLUG)
-    return [
-      (
-        namesIn(path)
-          .at(-1)
-          ?.toLowerCase()
-          .match(/[a-z\d]+/g) ?? ['project']
-      ).join('-'),
-    ];
+  if (form === SLUG) return [slugOf(namesIn(path).at(-1) ?? '')];
   const isWindows = isWindowsPath(folder);
   const names = path.split(isWindows ? /[\\/]/ : '/');
   const separator = isWindows || !WINDOWS_SEPARATORS.includes(form) ? form : form === '%5C' ? '%2F' : '/';

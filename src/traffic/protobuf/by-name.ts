@@ -2,6 +2,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { Json, JsonObject } from '../../base/json/value.js';
 import { scalarText } from '../../base/json/write.js';
+import { cached } from '../../base/lists.js';
 import { type NumberReader, RAW, writeByNumber, writeDelimited, writeNumbered } from './by-number.js';
 import { SCALARS, type Scalar, scalarNamed } from './scalars.js';
 import type { Field, Type, Types } from './schema.js';
@@ -33,8 +34,7 @@ export class NameReader {
   private use(name: string, number?: number): Field | undefined {
     const type = this.types.get(name);
     if (!type) return undefined;
-    const used = this.used.get(name) ?? { isEnum: type.isEnum, fields: new Map() };
-    this.used.set(name, used);
+    const used = cached(this.used, name, (): Type => ({ isEnum: type.isEnum, fields: new Map() }));
     const field = number === undefined ? undefined : type.fields.get(number);
     if (field) used.fields.set(field.number, field);
     return field;

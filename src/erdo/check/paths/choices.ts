@@ -1,3 +1,4 @@
+import { cached } from '../../../base/lists.js';
 import type { Condition } from '../../manifest/condition.js';
 import { controlOf, type Handler, type Step } from '../../manifest/model.js';
 import { ConditionSpace, type Status } from './conditions.js';
@@ -89,11 +90,7 @@ export function possibilities(step: Step, condition: Condition, status?: Status)
 
 const known = new WeakMap<Step, Outcomes>();
 
-export function outcomesOf(step: Step): Outcomes {
-  const outcomes = known.get(step) ?? workOut(step);
-  known.set(step, outcomes);
-  return outcomes;
-}
+export const outcomesOf = (step: Step): Outcomes => cached(known, step, () => workOut(step));
 
 function workOut(step: Step): Outcomes {
   const conditions = step.handlers.map(({ condition }) => condition);

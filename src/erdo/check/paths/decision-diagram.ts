@@ -1,4 +1,4 @@
-import { addToGroup } from '../../../base/lists.js';
+import { addToGroup, cached } from '../../../base/lists.js';
 
 /** A set of assignments to numbered variables, as a tree that branches on each. Equal sets are the same object. */
 export interface DecisionDiagram {
@@ -37,7 +37,7 @@ export class Diagrams {
     const { variable, branches } = a.variable < b.variable ? a : b;
     const under = (set: DecisionDiagram, value: number): DecisionDiagram =>
       (set.variable === variable && set.branches[value]) || set;
-    return this.once(`${a.id}&${b.id}`, () =>
+    return cached(this.results, `${a.id}&${b.id}`, () =>
       this.split(
         variable,
         branches.map((_, value) => this.and(under(a, value), under(b, value))),
@@ -47,7 +47,7 @@ export class Diagrams {
 
   not(set: DecisionDiagram): DecisionDiagram {
     if (set.branches.length === 0) return set === NEVER ? ALWAYS : NEVER;
-    return this.once(`!${set.id}`, () =>
+    return cached(this.results, `!${set.id}`, () =>
       this.split(
         set.variable,
         set.branches.map((branch) => this.not(branch)),
@@ -78,11 +78,5 @@ export class Diagrams {
       return classes.map((id) => unions[id] ?? NEVER);
     };
     return visit(whole);
-  }
-
-  private once(key: string, compute: () => DecisionDiagram): DecisionDiagram {
-    const result = this.results.get(key) ?? compute();
-    this.results.set(key, result);
-    return result;
   }
 }

@@ -1,6 +1,7 @@
 import type { JsonPath } from '../../../base/json/path.js';
 import { leavesOf, type Test } from '../../manifest/condition.js';
 import type { Handler, Step } from '../../manifest/model.js';
+import { isNumberType } from '../../manifest/shape.js';
 import { splitPath } from '../../template/ast.js';
 import { isTemplate } from '../../template/parse.js';
 import type { CheckContext } from '../context.js';
@@ -51,7 +52,7 @@ function inOperands(test: Test, subject: Read | undefined, context: CheckContext
 /** A number is compared with text, or with a limit that its schema puts out of reach. */
 function inTypes(test: Test, read: Read, operand: Fault[2]): Fault | undefined {
   const { type, choices, minimum = -Infinity, maximum = Infinity } = read.shape;
-  const isNumber = type === 'integer' || type === 'number';
+
   if (isNumeric(test) && type === 'string' && !choices?.every(isDigits)) {
     const advice = choices
       ? `It is one of ${choices.join(', ')}: use TextEquals or IsAny.`
@@ -64,7 +65,7 @@ function inTypes(test: Test, read: Read, operand: Fault[2]): Fault | undefined {
     ];
   }
   const { value } = test;
-  if (operand === 'value' || !isNumber || value === '' || isTemplate(show(value))) return undefined;
+  if (operand === 'value' || !isNumberType(type) || value === '' || isTemplate(show(value))) return undefined;
   if (test.test === 'TextEquals' && !choices && !Number.isFinite(numberOf(value)))
     return [
       'warning',

@@ -2,12 +2,11 @@ import { closest } from '../../../base/suggest.js';
 import { BUILT_IN_STATE } from '../../manifest/actions.js';
 import { FUNCTIONS } from '../../template/signatures.js';
 import type { CheckContext } from '../context.js';
-import { aboutRead, errorIf, fieldAdvice, type Report, type Rule, severityOfUnknown, whyUnseen } from '../rule.js';
+import { aboutRead, errorIf, noSuchFieldText, type Report, type Rule, severityOfUnknown, whyUnseen } from '../rule.js';
 import { availabilityOf } from '../state/availability.js';
 import type { UnknownField } from '../state/descend.js';
 import type { Unknown } from '../state/guesses.js';
 import { type Read, valuesAt } from '../state/reads.js';
-import { nounFor } from '../state/value-types.js';
 
 function garbled(read: Read): Report {
   const message = `The engine reads this whole string as the one key "${read.name}". Put text before the first variable, or a space between them.`;
@@ -43,7 +42,7 @@ function noSuchField(read: Read, { name, index, parent, inSchema }: UnknownField
     return aboutRead(read, errorIf(suggestion !== undefined && !read.tolerant), message, suggestion);
   }
   if (parent.type === 'object' || !(inSchema || read.origin.kind === 'input')) return undefined;
-  const message = `${path} is ${nounFor(parent.type)}, so it has no field "${name}".${fieldAdvice(path, name, parent)}`;
+  const message = noSuchFieldText(path, name, parent);
   return aboutRead(read, errorIf(!read.tolerant), message);
 }
 

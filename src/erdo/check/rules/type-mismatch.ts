@@ -1,5 +1,5 @@
 import type { Step } from '../../manifest/model.js';
-import type { TypeName } from '../../manifest/shape.js';
+import { isNumberType } from '../../manifest/shape.js';
 import type { CheckContext } from '../context.js';
 import { shapeOfValue } from '../outputs.js';
 import { aboutRead, errorIf, type Report, type Rule } from '../rule.js';
@@ -7,14 +7,12 @@ import type { Read } from '../state/reads.js';
 import { type TypedInput, typedInputsOf } from '../state/typed-inputs.js';
 import { fits, nounFor } from '../state/value-types.js';
 
-const isNumber = (type: TypeName): boolean => type === 'integer' || type === 'number';
-
 function inInput({ step, path, label, wanted, type, read, printed }: TypedInput): Report | undefined {
   const actual = printed && read ? read.shape.type : type;
   if (fits(actual, wanted)) return undefined;
   // Printed digits become a number, so a string may do; and an object's members may be iterable.
   const mayDo =
-    (printed && actual === 'string' && isNumber(wanted)) || (label === 'iterate_over' && actual === 'object');
+    (printed && actual === 'string' && isNumberType(wanted)) || (label === 'iterate_over' && actual === 'object');
   const message = `${label} takes ${nounFor(wanted)}, but ${read ? `"${read.name}"` : 'this'} is ${nounFor(actual)}.`;
   const { reference, words } = read ? aboutRead(read, 'error', message) : {};
   return { severity: errorIf(!mayDo), message, step, at: path, shownAt: read?.site.path, reference, words };
@@ -39,7 +37,7 @@ function asArgument(read: Read): Report | undefined {
   const wanted = expects === 'int' ? 'integer' : expects;
   const wrong = wanted === 'string' ? shape.type === 'list' || shape.type === 'object' : !fits(shape.type, wanted);
   if (wrong) return aboutRead(read, 'error', `${callee} takes ${nounFor(wanted)}, but ${is}.`);
-  if (wanted !== 'integer' || form !== 'field' || site.analysis.route !== 'go' || !isNumber(shape.type))
+  if (wanted !== 'integer' || form !== 'field' || site.analysis.route !== 'go' || !isNumberType(shape.type))
     return undefined;
   // A caller's numbers are JSON floats for certain; the server's own may be Go integers.
   const fromJson = origin.kind === 'input' && shape.type === 'number';

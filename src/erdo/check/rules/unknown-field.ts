@@ -4,12 +4,11 @@ import type { Shape } from '../../manifest/shape.js';
 import type { CheckContext } from '../context.js';
 import { isFreeForm, outputOf, RESULT_FIELDS } from '../outputs.js';
 import { whyMeaningless } from '../paths/operands.js';
-import { aboutRead, fieldAdvice, type Report, type Rule } from '../rule.js';
+import { aboutRead, noSuchFieldText, type Report, type Rule } from '../rule.js';
 import type { UnknownField } from '../state/descend.js';
 import { type Read, stepReadBy } from '../state/reads.js';
 import { iterationsAround } from '../state/scope.js';
 import { swapOf } from '../state/swapped.js';
-import { nounFor } from '../state/value-types.js';
 
 const NO_LEVEL = 'A step\'s fields are directly under its key, with no "output" in between.';
 
@@ -27,7 +26,7 @@ function undeclared(read: Read, { name, index, parent, inSchema }: UnknownField)
   if (parent.closed || origin.kind === 'input' || parent === BUILT_IN_STATE.get('system')) return undefined;
   const path = reference.path.filter((_, at) => at < index && at !== extraLevel).join('.');
   if (parent.type !== 'object') {
-    const message = `${path} is ${nounFor(parent.type)}, so it has no field "${name}".${fieldAdvice(path, name, parent)}`;
+    const message = noSuchFieldText(path, name, parent);
     return inSchema ? undefined : aboutRead(read, 'warning', message);
   }
   const step = stepReadBy(read);

@@ -1,4 +1,5 @@
 import type { Plain } from '../../../base/json/value.js';
+import { cached } from '../../../base/lists.js';
 import { closest } from '../../../base/suggest.js';
 import type { Expression, FunctionCall, Span } from '../../template/ast.js';
 import { isTemplate, parseTemplate } from '../../template/parse.js';
@@ -34,8 +35,7 @@ export function isOperand({ site }: Read, operand: 'subject' | 'value'): boolean
 
 function literalsBeside({ site, reference }: Read): (Expression & { kind: 'literal' })[] {
   const around = ({ start, end }: Span): boolean => start <= reference.start && reference.end <= end;
-  const calls = callsBySite.get(site) ?? [...callsIn(parseTemplate(site.text))];
-  callsBySite.set(site, calls);
+  const calls = cached(callsBySite, site, () => [...callsIn(parseTemplate(site.text))]);
   const { name, args = [] } = calls.find((call) => call.name === reference.callee && around(call)) ?? {};
   const others = name === 'eq' || name === 'ne' ? args.filter((argument) => !around(argument)) : args.slice(-1);
   return others.filter((argument) => argument.kind === 'literal');

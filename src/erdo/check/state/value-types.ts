@@ -1,5 +1,5 @@
 import type { Plain } from '../../../base/json/value.js';
-import type { TypeName } from '../../manifest/shape.js';
+import { isNumberType, type TypeName } from '../../manifest/shape.js';
 import { parseTemplate } from '../../template/parse.js';
 import { FUNCTIONS, type ResultType } from '../../template/signatures.js';
 import { shapeOfValue } from '../outputs.js';
@@ -58,7 +58,6 @@ export const nounFor = (type: TypeName): string => NOUNS[type];
 
 /** Whether a value of one type will do where another is wanted. Erdo's own examples pass lists as text. */
 export function fits(actual: TypeName, wanted: TypeName): boolean {
-  const numeric = (type: TypeName): boolean => type === 'integer' || type === 'number';
   if (actual === 'any' || wanted === 'any' || wanted === 'string') return true;
-  return actual === wanted || (numeric(actual) && numeric(wanted));
+  return actual === wanted || (isNumberType(actual) && isNumberType(wanted));
 }

@@ -35,7 +35,7 @@ export interface Reformed {
 }
 
 /** Lists of a JSON Schema whose order means nothing. */
-const SETS = new Set<unknown>(['required', 'enum']);
+export const SETS = new Set<unknown>(['required', 'enum']);
 const DIGITS = [6, 5, 4];
 /** A shorter value is echoed only as a whole word. */
 const SHORTEST_CORE = 8;

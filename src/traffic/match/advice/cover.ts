@@ -1,4 +1,6 @@
 // Finds rules that hide generated values wherever a cassette has them, and nothing besides.
+
+import { cached } from '../../../base/lists.js';
 import type { MaskRule } from '../rules.js';
 import type { View } from '../view.js';
 import type { Site, Varying } from './changes.js';
@@ -40,8 +42,7 @@ export class Cover {
     const { site, now, look } = change;
     if (isDistinctive(now, look) && look.role !== 'day' && this.evidence.isRecorded(now)) return false;
     const name = `${look.kind} ${look.role} ${look.kind ? '' : look.shape}`;
-    const family = this.families.get(name) ?? { origin: change, rules: [], values: new Set() };
-    this.families.set(name, family);
+    const family = cached(this.families, name, (): Family => ({ origin: change, rules: [], values: new Set() }));
     const waiting = new Set([site.value]);
     if (!this.hide(site, view, look, family, waiting)) return false;
     // A set's iterator also visits what `hide` adds on the way.

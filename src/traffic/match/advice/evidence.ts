@@ -3,6 +3,7 @@ import { parseEmbedded } from '../../../base/json/parse.js';
 import type { JsonPath } from '../../../base/json/path.js';
 import type { Json } from '../../../base/json/value.js';
 import { scalarText } from '../../../base/json/write.js';
+import { cached } from '../../../base/lists.js';
 import { bodyBytes } from '../../http/body.js';
 import type { Reply } from '../../http/types.js';
 import { readAnswer } from '../../providers/read.js';
@@ -34,25 +35,17 @@ function* textsIn(given: Json, path: JsonPath): Generator<Text> {
   } else yield { path, text: scalarText(value).replaceAll('\r\n', '\n') };
 }
 
-function textsOf(view: View): Text[] {
-  const texts = textsByView.get(view) ?? [...textsIn(view, [])];
-  textsByView.set(view, texts);
-  return texts;
-}
+const textsOf = (view: View): Text[] => cached(textsByView, view, () => [...textsIn(view, [])]);
 
 /** A model's answer is read whole, since a stream splits values. */
-function replyText(reply: Reply): string {
-  let text = textByReply.get(reply);
-  if (text === undefined) {
+const replyText = (reply: Reply): string =>
+  cached(textByReply, reply, () => {
     const answer = readAnswer(reply);
     const said = [answer?.text, ...(answer?.toolCalls.map((call) => scalarText(call.arguments)) ?? [])];
     // The server's own clock is no echo of the request's.
     const headers = reply.headers.flatMap(([name, value]) => (name === 'date' ? [] : value));
-    text = [...headers, bodyBytes(reply.body).toString(), ...said].join('\n');
-    textByReply.set(reply, text);
-  }
-  return text;
-}
+    return [...headers, bodyBytes(reply.body).toString(), ...said].join('\n');
+  });
 
 const holds = (view: View, value: string): boolean => textsOf(view).some(({ text }) => text.includes(value));
 
@@ -98,19 +91,14 @@ export class Evidence {
 
   hiddenBy(rule: MaskRule): Hidden {
     const name = JSON.stringify(rule);
-    let hidden = this.hiddenByRule.get(name);
-    if (!hidden) {
+    return cached(this.hiddenByRule, name, () => {
       const masks = new Masks([{ ...rule, echo: true }, 'line-endings']);
       const values = (view: View): string[] => {
-        const known = hiddenByView.get(view) ?? new Map<string, string[]>();
-        const texts = known.get(name) ?? masks.apply(view).values.map(({ text }) => text);
-        hiddenByView.set(view, known.set(name, texts));
-        return texts;
+        const known = cached(hiddenByView, view, () => new Map<string, string[]>());
+        return cached(known, name, () => masks.apply(view).values.map(({ text }) => text));
       };
-      hidden = { recorded: this.recordings.map(({ view }) => values(view)), sent: this.sent.map(values) };
-      this.hiddenByRule.set(name, hidden);
-    }
-    return hidden;
+      return { recorded: this.recordings.map(({ view }) => values(view)), sent: this.sent.map(values) };
+    });
   }
 
   private firstReplyWith(value: string): number {

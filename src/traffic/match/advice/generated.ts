@@ -57,6 +57,9 @@ function isCalled(name: RegExp, { field, before }: Pick<Sighting, 'field' | 'bef
   return name.test(words) || (!/\s/.test(before) && name.test(spoken(field)));
 }
 
+const isLabelled = (sighting: Sighting): boolean =>
+  [RUN_LABEL, REQUEST_LABEL, CALL_LABEL].some((name) => isCalled(name, sighting));
+
 const switches = (text: string): number => text.match(/\d(?=[a-z])|[a-z](?=\d)/gi)?.length ?? 0;
 
 /** Made of things that can be read aloud: `report`, `iPhone15Pro`, `claude-3-opus`, `2024`. */
@@ -86,7 +89,7 @@ function randomShape(old: string, now: string, shortest: number): string | undef
   return /[_-]/.test(both) || (least === 21 && letters.length > 3) ? `[\\w-]${length}` : `[${letters}0-9]${length}`;
 }
 
-const isNear = (milliseconds: number, clock: number | undefined): boolean =>
+export const isNear = (milliseconds: number, clock: number | undefined): boolean =>
   clock !== undefined && Math.abs(milliseconds - clock) < 1.5 * DAY_MS;
 
 function numberLook(sighting: Sighting, clock: number | undefined): Look | undefined {
@@ -98,9 +101,7 @@ function numberLook(sighting: Sighting, clock: number | undefined): Look | undef
   // "Run 5 miles" has a count, and "run-5" a label.
   const isLabel = isCalled(RUN_LABEL, sighting) || isCalled(CALL_LABEL, sighting);
   const isCount = /\b(?:run|call):? $/i.test(before) || (before === '' && /call$|.run$/i.test(field));
-  if (isLabel && !isCount) {
-    return { shape, role: 'label', admits: always };
-  }
+  if (isLabel && !isCount) return { shape, role: 'label', admits: always };
   if (!EPOCH.test(old) || !EPOCH.test(now)) return undefined;
   const isClock = isCalled(CLOCK, sighting) || /^[_t]$/.test(field) || isNear(Number(now.slice(0, 10)) * 1000, clock);
   return isClock ? { shape, kind: 'timestamp', role: 'label', admits: (text) => EPOCH.test(text) } : undefined;
@@ -137,7 +138,7 @@ export function builtInLook(kind: Kind, sighting: Sighting, clock: number | unde
     case 'date':
       return isClock ? { kind, shape: outlineOf(old, now), role: 'day', admits: () => false } : undefined;
     case 'uuid': {
-      const isLabel = [RUN_LABEL, REQUEST_LABEL, CALL_LABEL].some((name) => isCalled(name, sighting));
+      const isLabel = isLabelled(sighting);
       if (!isLabel && (isCalled(CHOSEN, sighting) || changedCharacters(old, now) < 5)) return undefined;
       const shape = /[A-F]/.test(old + now) ? '[0-9A-Fa-f-]{36}' : '[0-9a-f-]{36}';
       return { kind, shape, role: isLabel ? 'label' : 'id', admits: always };
@@ -179,7 +180,7 @@ export function wordLook(word: Sighting, clock: number | undefined): { core: Sig
       if (/^[a-z_]+$/.test(old + now) && isReadable(old) && isReadable(now)) return undefined;
       return { core, look: { shape: '[a-z0-9_]{8}', role: 'label', admits: always } };
     }
-    const isLabel = [RUN_LABEL, REQUEST_LABEL, CALL_LABEL].some((name) => isCalled(name, core));
+    const isLabel = isLabelled(core);
     if (!isLabel && (isCalled(CHOSEN, core) || isCalled(CHOSEN, word))) return undefined;
     if (NUMBER.test(old) && NUMBER.test(now)) {
       const look = numberLook(core, clock);

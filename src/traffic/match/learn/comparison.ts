@@ -6,7 +6,7 @@ import { isNumber, type Json } from '../../../base/json/value.js';
 import { scalarText } from '../../../base/json/write.js';
 import { wordsOf } from '../../redact/looks.js';
 import { PLACEHOLDER } from '../../redact/sanitised.js';
-import { fieldOf } from '../advice/changes.js';
+import { fieldOf, SETS } from '../advice/changes.js';
 import { MASK_PATTERNS } from '../built-in-masks.js';
 import type { MaskRule } from '../rules.js';
 import type { View } from '../view.js';
@@ -39,8 +39,7 @@ export interface NoisyPassage {
 const { timestamp, date, uuid } = MASK_PATTERNS;
 const KNOWN = new RegExp(`(${timestamp}|${date}|${uuid}|${TIME_OF_DAY})`);
 const WORD = new RegExp(`(${NUMBER}(?=[mnµ]?s\\b)|\\d+\\.\\d+(?:e-\\d+)?(?!\\.?\\d)|[\\p{L}\\p{N}_-]+)`, 'u');
-/** Lists of a JSON Schema whose order means nothing. */
-const SETS = new Set<unknown>(['required', 'enum']);
+
 const VALIDATORS = new Set<unknown>(['if-none-match', 'if-modified-since']);
 const GIT_FIELD = /\b(?:git|commit|has changes|dirty)\b/i;
 

@@ -1,5 +1,5 @@
 // Judges one value by what the recording and each replay have in its place.
-import { builtInLook, fieldLook, isReadable, outlineOf, type Sighting, wordLook } from '../advice/generated.js';
+import { builtInLook, fieldLook, isNear, isReadable, outlineOf, type Sighting, wordLook } from '../advice/generated.js';
 import { MASK_PATTERNS, VERSION_FIELD } from '../built-in-masks.js';
 
 /** The recorded value, and then each replay's. */
@@ -44,7 +44,6 @@ const MONEY_UNIT = new RegExp(`^(?:[.,]\\d+)* ?(?:${CURRENCY}|(?:dollar|euro|pou
 const TIME_UNIT = /^ ?(?:[mnµ]?s|secs?|(?:milli)?seconds?)\b/;
 const DURATION_FIELD = /(?:duration|elapsed|latency|seconds|(?:^|_)ms|[a-z]Ms)$/;
 const EPOCH = /^[12]\d{9}(?:\d{3}|\d{6}|\d{9})?(?:\.\d+)?$/;
-const NEAR_MS = 1.5 * 86_400_000;
 
 export const varies = ([, ...sent]: Samples): boolean => new Set(sent).size > 1;
 export const firstChanged = ([old, ...sent]: Samples): string => sent.find((text) => text !== old) ?? old;
@@ -83,7 +82,7 @@ export function coreOf(value: Value): Value {
 function clockNoise(kind: 'timestamp' | 'date', value: Value, { clock }: Judging): Noise | undefined {
   const [, ...sent] = value.samples;
   const moments = sent.map((text) => Date.parse(text.replace(' at ', ' ').replace(/(?<=\d)(?:st|nd|rd|th)/, '')));
-  const isNow = moments.every((moment) => Math.abs(moment - clock) < NEAR_MS);
+  const isNow = moments.every((moment) => isNear(moment, clock));
   // A moment that someone chose moves with the time zone too, but only by whole hours.
   const ticks = new Set(sent.map((text) => /:[\d:.,]+/.exec(text)?.[0])).size > 1;
   const isToday = sent.every((text) => text === new Date(clock).toISOString().slice(0, 10));
