@@ -7,7 +7,7 @@ import { canAdopt } from './adopt/scope.js';
 import type { Arrival } from './arrival.js';
 import { recordReply, watchReply } from './capture.js';
 import type { MissDetails } from './causes/miss.js';
-import type { Way } from './connections/connection.js';
+import type { ConnectDecision } from './connections/connection.js';
 import type { Decision } from './decision.js';
 import { errorReply } from './error-reply.js';
 import { failAs } from './failures.js';
@@ -115,7 +115,7 @@ export class Actions {
     return delivery;
   }
 
-  private async connect(way: Way, arrival: Arrival, entry: LogEntry): Promise<Instruction> {
+  private async connect(way: ConnectDecision, arrival: Arrival, entry: LogEntry): Promise<Instruction> {
     const { connectAs } = await import('./connections/connection.js');
     return connectAs(way, this.parts, arrival, entry);
   }

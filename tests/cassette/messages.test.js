@@ -5,7 +5,7 @@ import { decodeCassette } from '../../src/cassette/decode.ts';
 import { encodeCassette } from '../../src/cassette/encode.ts';
 import { OrderedScript } from '../../src/traffic/connections/ordered-script.ts';
 import { RpcScript } from '../../src/traffic/connections/rpc-script.ts';
-import { toSaid, toStored } from '../../src/traffic/connections/stored.ts';
+import { toLive, toStored } from '../../src/traffic/connections/stored.ts';
 import { callsIn } from '../../src/traffic/connections/turns.ts';
 import { EMPTY_BODY } from '../../src/traffic/http/types.ts';
 import { twoWay as realtime } from '../../src/traffic/providers/openai-realtime/two-way.ts';
@@ -64,7 +64,7 @@ const connection = (list, path = '/v1/realtime') => ({
 
 test("any message of a server's comes back from its stored form as it was", () => {
   fc.assert(
-    fc.property(said, (one) => void expect(toSaid(toStored('server', one, realtime))).toEqual(one)),
+    fc.property(said, (one) => void expect(toLive(toStored('server', one, realtime))).toEqual(one)),
     SETTINGS,
   );
 });

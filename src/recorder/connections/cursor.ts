@@ -5,7 +5,7 @@ import { OrderedScript } from '../../traffic/connections/ordered-script.js';
 import { cancelledBy, rpcPartsOf } from '../../traffic/connections/rpc.js';
 import { RpcScript } from '../../traffic/connections/rpc-script.js';
 import { isClientsEnd, type Script } from '../../traffic/connections/script.js';
-import { type Parted, wrapperOf } from '../../traffic/connections/stored.js';
+import { type StoredMessage, wrapperOf } from '../../traffic/connections/stored.js';
 import type { Doubt } from '../../traffic/match/doubt.js';
 import { placeOf } from '../../traffic/match/view.js';
 import { bytesIn, ClipReader } from '../../traffic/messages/two-way.js';
@@ -14,8 +14,8 @@ import { doubtOfGuess } from '../playback/candidates.js';
 import type { Recording } from '../playlist.js';
 import type { ParsedRequest } from '../request-reader.js';
 import { AudioComparer } from './audio.js';
+import type { Channel } from './channel.js';
 import { Echoes } from './echoes.js';
-import type { Line } from './line.js';
 import { doubtsOfMapOrder } from './map-order.js';
 import type { Expected, RecordedConnection } from './recorded.js';
 
@@ -44,12 +44,12 @@ export class Cursor {
 
   constructor(
     readonly recorded: RecordedConnection,
-    private readonly line: Line,
+    private readonly channel: Channel,
   ) {
     const { messages, clips } = recorded.body;
     this.messages = messages;
     this.script = recorded.dialect.isRpc ? new RpcScript(messages) : new OrderedScript(messages);
-    this.echoes = new Echoes(recorded.recording, line);
+    this.echoes = new Echoes(recorded.recording, channel);
     this.audioSize = this.script instanceof OrderedScript ? this.script.audioUpTo(messages.length - 1) : 0;
     this.audio = new AudioComparer(clips.client, this.audioSize, (text, bytes) => this.hearHidden(text, bytes));
     this.serversBytes = new ClipReader(clips.server);
@@ -61,7 +61,7 @@ export class Cursor {
   }
 
   /** Moves past the client's next message. After a mismatch, only a JSON-RPC cursor can go on. */
-  hear({ message, bytes }: Parted): Mismatch | undefined {
+  hear({ message, bytes }: StoredMessage): Mismatch | undefined {
     const { script } = this;
     this.isReordered = false;
     if (bytes) return script instanceof OrderedScript ? this.hearAudio(script, message, bytes) : 'It is binary data.';
@@ -82,14 +82,14 @@ export class Cursor {
     this.pairIds(message, recorded);
     const found = this.compare(this.echoes.ids.fromClient(message.text), this.recorded.at(next));
     if (typeof found !== 'number') return found;
-    const doubts = this.line.isGrpc ? doubtsOfMapOrder(this.line, recorded, message) : [];
+    const doubts = this.channel.isGrpc ? doubtsOfMapOrder(this.channel, recorded, message) : [];
     this.doubts.push(...doubts);
     this.isReordered = doubts.length > 0;
     return this.take(found);
   }
 
   /** The server's messages that have come due, as this run's client is to get them. */
-  *due(): Generator<Parted> {
+  *due(): Generator<StoredMessage> {
     const places = this.script.due();
     if (places.length === 0) return;
     for (const message of this.echoes.applyTo(places.flatMap((place) => this.messages[place] ?? []))) {
@@ -114,7 +114,7 @@ export class Cursor {
 
   /** The place of the first of `expected` that `text` matches and that `isFree`. */
   private compare(text: string, { playlist, places }: Expected, isFree = (_: number) => true): number | Mismatch {
-    const asked = this.line.parse(this.recorded.opening, text);
+    const asked = this.channel.parse(this.recorded.opening, text);
     const free = (recording: Recording): boolean => isFree(places[recording.position] ?? -1);
     const { sequence, unknowns = [] } = playlist.match(asked);
     const found = sequence.find(free) ?? playlist.allMasked(asked).find(free);
@@ -142,7 +142,7 @@ export class Cursor {
     const methodOf = (one?: TwoWayMessage): string | undefined => one && rpcPartsOf(jsonOf(one)).method;
     if (split === undefined || methodOf(message) !== methodOf(this.messages[split])) return found;
     const recorded = this.recorded.at(split).playlist.recordings[0];
-    if (recorded) this.echoes.add(recorded, this.line.parse(this.recorded.opening, message.text).key);
+    if (recorded) this.echoes.add(recorded, this.channel.parse(this.recorded.opening, message.text).key);
     return this.take(split) ?? this.hearPiece(split, message);
   }
 
@@ -162,7 +162,7 @@ export class Cursor {
 
   /** `text` stands in `bytes` where the recording had a secret. Unless its place gives it away, it may be anything. */
   private hearHidden(text: string, bytes: Buffer): void {
-    const { redactor } = this.line.parts;
+    const { redactor } = this.channel.parts;
     const secrets = redactor
       .secretsFoundBy((scanner) => scanner.overwritten(bytes))
       .filter(({ value }) => value === text);
@@ -177,7 +177,7 @@ export class Cursor {
     if (this.messages[next ?? -1]?.split) return undefined;
     const { pieces } = this;
     this.pieces = [];
-    const clean = this.line.parts.redactor.messages(
+    const clean = this.channel.parts.redactor.messages(
       this.recorded.opening,
       pieces.map(([, one]) => one),
     );

@@ -10,7 +10,7 @@ import { isWords, mapAsStream } from '../../traffic/messages/two-way.js';
 import type { StreamBody, TwoWayMessage } from '../../traffic/messages/types.js';
 import { CANCELLED_ID } from '../../traffic/providers/mcp/messages.js';
 import type { Recording } from '../playlist.js';
-import type { Line } from './line.js';
+import type { Channel } from './channel.js';
 
 /** No client has more calls open at once. */
 const MOST_RPC_IDS = 1000;
@@ -26,10 +26,10 @@ export class Echoes {
 
   constructor(
     opening: Recording,
-    private readonly line: Line,
+    private readonly channel: Channel,
   ) {
     this.latest = opening;
-    addSwaps(this.swaps, opening.key, line.arrival.parsed.key);
+    addSwaps(this.swaps, opening.key, channel.arrival.parsed.key);
   }
 
   get swapsRpcIds(): boolean {
@@ -64,7 +64,7 @@ export class Echoes {
   private inStream(body: StreamBody): StreamBody {
     const { interaction, relocation } = this.latest;
     const response = okReply(body);
-    const moved = this.line.parts.playback.folders.replyOf({ request: interaction.request, response }, relocation);
+    const moved = this.channel.parts.playback.folders.replyOf({ request: interaction.request, response }, relocation);
     const { recorded, asked } = this.rpcIds;
     const echoed = echo(moved, { values: [], rpcIds: recorded }, { values: [], rpcIds: asked }, this.swaps);
     return echoed.body.kind === 'stream' ? echoed.body : body;

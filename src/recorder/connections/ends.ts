@@ -1,5 +1,5 @@
 // The two ends of a two-way connection. A transport supplies both, and the run says what passes between them.
-import type { Said } from '../../traffic/connections/said.js';
+import type { LiveMessage } from '../../traffic/connections/live.js';
 import type { Failure, Header, Reply } from '../../traffic/http/types.js';
 import type { Side } from '../../traffic/messages/types.js';
 import type { Sanitised } from '../../traffic/redact/sanitised.js';
@@ -16,7 +16,7 @@ export interface ClientEnd {
   /** Called once, before any `send`. */
   open(head: Head): void;
   /** What is relayed unchanged is the very object that the transport gave, so it may carry the original bytes. */
-  send(said: Said): void;
+  send(said: LiveMessage): void;
   /** In place of `open`: an ordinary reply, and then the end. */
   decline(reply: Reply): void;
   /** Ends the connection with the transport's own kind of error, whether or not it has been opened. */
@@ -27,7 +27,7 @@ export interface ClientEnd {
 
 export interface UpstreamEnd {
   /** May be called before upstream has opened. */
-  send(said: Said): void;
+  send(said: LiveMessage): void;
   /** Hangs up, after passing on an `end` that has been sent. */
   drop(): void;
 }
@@ -36,7 +36,7 @@ export interface UpstreamEnd {
 export interface UpstreamEvents {
   opened(head: Head): void;
   /** Its `end` is the last. */
-  said(said: Said): void;
+  said(said: LiveMessage): void;
   /** It gave an ordinary reply, and did not open. */
   declined(reply: Reply): void;
   /** It could not be reached, or broke off. */
@@ -62,7 +62,7 @@ export interface Ends {
 
 /** What a transport tells of the client. */
 export interface Connection {
-  said(said: Said): void;
+  said(said: LiveMessage): void;
   /** It sent what cannot be read, or a message past the limit. The run fails, and the client is told through `fail`. */
   broke(cause: string): void;
   /** Its side has closed, however that came about. It may be called more than once. */

@@ -8,8 +8,8 @@ import { isOnline } from '../decision.js';
 import { MaskAdviser } from '../mask-advice.js';
 import type { Miss } from '../outcome.js';
 import type { Recording } from '../playlist.js';
+import type { Channel } from './channel.js';
 import type { Mismatch } from './cursor.js';
-import type { Line } from './line.js';
 import type { RecordedConnection } from './recorded.js';
 
 /** A recording that fitted `reached` of the client's messages, and not the next. */
@@ -25,7 +25,7 @@ export interface MessageMiss {
   differences?: string[];
 }
 
-const placeOf = ({ interaction: { id, line } }: Recording, { parts }: Line): string =>
+const placeOf = ({ interaction: { id, line } }: Recording, { parts }: Channel): string =>
   line === undefined ? 'one made just now' : `${id} at ${parts.playback.file}:${line}`;
 
 /** A recorded message of the client's, in a few words. */
@@ -39,13 +39,16 @@ export function nameOf({ body }: RecordedConnection, place: number): string {
   return `the message "${(name || message.text).slice(0, 60)}"`;
 }
 
-const missOf = (line: Line, reason: Miss['reason'], what: string, lines: string[]): MessageMiss => ({
+const missOf = (channel: Channel, reason: Miss['reason'], what: string, lines: string[]): MessageMiss => ({
   reason,
-  text: [`No recording to replay for ${what} ${line.entry.method} ${line.entry.url}`, ...lines].join('\n  '),
+  text: [`No recording to replay for ${what} ${channel.entry.method} ${channel.entry.url}`, ...lines].join('\n  '),
 });
 
-function comparison(line: Line, attempts: readonly Attempt[]): { lines: string[]; differences?: string[] } | undefined {
-  const { context, redactor } = line.parts;
+function comparison(
+  channel: Channel,
+  attempts: readonly Attempt[],
+): { lines: string[]; differences?: string[] } | undefined {
+  const { context, redactor } = channel.parts;
   const compared = attempts.flatMap(({ mismatch }) => (typeof mismatch === 'string' ? [] : mismatch));
   const [asked, expected] = [compared[0]?.asked, compared.flatMap((one) => one.expected)];
   if (!asked) return undefined;
@@ -56,23 +59,23 @@ function comparison(line: Line, attempts: readonly Attempt[]): { lines: string[]
   const pair = { recorded: nearest.request, sent: asked.request };
   const advice = new MaskAdviser(context.matcher, redactor).advise(pair, expected);
   return {
-    lines: [`Nearest recording: ${placeOf(nearest, line)}`, ...shown.map((change) => `  ${change}`), ...advice],
+    lines: [`Nearest recording: ${placeOf(nearest, channel)}`, ...shown.map((change) => `  ${change}`), ...advice],
     differences,
   };
 }
 
 /** `number` counts the client's messages, from 1. */
 export function explainMessage(
-  line: Line,
+  channel: Channel,
   number: number,
   attempts: readonly Attempt[],
   usedUp: RecordedConnection | undefined,
 ): MessageMiss {
-  const { options } = line.parts;
+  const { options } = channel.parts;
   const what = `message ${number} of`;
   if (usedUp) {
-    return missOf(line, 'used-up', what, [
-      `It is asked more often than it was recorded: ${placeOf(usedUp.recording, line)} is used up.`,
+    return missOf(channel, 'used-up', what, [
+      `It is asked more often than it was recorded: ${placeOf(usedUp.recording, channel)} is used up.`,
       'To play it again, add --allow-repeats.',
       `To record the repeat: ${options.command([])}`,
     ]);
@@ -80,24 +83,24 @@ export function explainMessage(
   const furthest = attempts.reduce((most, { reached }) => Math.max(most, reached), 0);
   const nearest = attempts.filter(({ reached }) => reached === furthest);
   const [first] = nearest;
-  const compared = comparison(line, nearest);
+  const compared = comparison(channel, nearest);
   const problem = typeof first?.mismatch === 'string' ? first.mismatch : 'It has no message like this one left.';
   const lines = compared?.lines ?? [
-    first ? `Nearest recording: ${placeOf(first.recorded.recording, line)}` : 'Every recording of it has played.',
+    first ? `Nearest recording: ${placeOf(first.recorded.recording, channel)}` : 'Every recording of it has played.',
     ...(first ? [`  ${problem}`] : []),
   ];
   if (isOnline(options)) lines.push('It cannot be recorded from here, since upstream has not had what was replayed.');
   lines.push(`To re-record: ${options.command(['--refresh'])}`);
-  return { ...missOf(line, 'no-match', what, lines), differences: compared?.differences ?? [problem] };
+  return { ...missOf(channel, 'no-match', what, lines), differences: compared?.differences ?? [problem] };
 }
 
-export function explainSilence(line: Line, recorded: RecordedConnection, place: number, ms: number): MessageMiss {
+export function explainSilence(channel: Channel, recorded: RecordedConnection, place: number, ms: number): MessageMiss {
   const problem = `The answer was recorded after ${nameOf(recorded, place)}, which the client has not sent.`;
-  const miss = missOf(line, 'no-match', 'what the client has said on', [
-    `Nearest recording: ${placeOf(recorded.recording, line)}`,
+  const miss = missOf(channel, 'no-match', 'what the client has said on', [
+    `Nearest recording: ${placeOf(recorded.recording, channel)}`,
     `  ${problem}`,
     `The replay waited for ${ms / 1000} seconds. To wait longer, give that message a "pause" in the cassette.`,
-    `To re-record: ${line.parts.options.command(['--refresh'])}`,
+    `To re-record: ${channel.parts.options.command(['--refresh'])}`,
   ]);
   return { ...miss, differences: [problem] };
 }

@@ -2,17 +2,17 @@ import { writeJson } from '../../base/json/write.js';
 import { jsonOf } from '../../traffic/connections/api.js';
 import type { Overlap } from '../../traffic/connections/overlap.js';
 import { emptyRpcResult, rpcPartsOf } from '../../traffic/connections/rpc.js';
-import { type Parted, toSaid } from '../../traffic/connections/stored.js';
+import { type StoredMessage, toLive } from '../../traffic/connections/stored.js';
 import { isWords } from '../../traffic/messages/two-way.js';
 import type { TwoWayMessage } from '../../traffic/messages/types.js';
 import { mayHoldGuessedMap } from '../../traffic/protobuf/map-order.js';
 import { EARLIER_MESSAGES } from '../../traffic/redact/redactor.js';
 import { isOnline } from '../decision.js';
 import type { Candidates } from '../playback/candidates.js';
+import type { Channel, Guard, PassedMessage } from './channel.js';
 import { Cursor, DIFFERS_IN_PIECES } from './cursor.js';
 import { type Attempt, explainMessage, explainSilence, type MessageMiss } from './explain.js';
 import { handoverOf } from './handover.js';
-import type { Guard, Line, Passed } from './line.js';
 import { RecordedConnection } from './recorded.js';
 import type { Handover } from './relay.js';
 import { noteDoubts, noteUse, noteWait } from './report.js';
@@ -28,7 +28,7 @@ const CANCEL_MS = 250;
 export class Player {
   private cursor?: Cursor;
   /** All that has passed, for as long as another recording or upstream might take over. */
-  private passed?: Passed[];
+  private passed?: PassedMessage[];
   private overlap?: Overlap;
   /** The client's latest messages in words, in case a secret is cut across them. */
   private readonly recent: TwoWayMessage[] = [];
@@ -40,25 +40,25 @@ export class Player {
   private heardAt = performance.now();
 
   constructor(
-    private readonly line: Line,
+    private readonly channel: Channel,
     private readonly candidates: Candidates,
     private readonly guard: Guard,
     private readonly handOver: (handover: Handover) => void,
   ) {
-    if (candidates.sequence.length > 1 || isOnline(line.parts.options)) this.passed = [];
+    if (candidates.sequence.length > 1 || isOnline(channel.parts.options)) this.passed = [];
   }
 
   start(): void {
-    this.line.spelling?.learn(this.candidates.sequence.map(({ interaction }) => interaction.response.headers));
+    this.channel.spelling?.learn(this.candidates.sequence.map(({ interaction }) => interaction.response.headers));
     const [first] = this.free();
     if (!first) return;
-    this.follow(new Cursor(first, this.line));
-    if (!this.line.isGrpc) this.open();
+    this.follow(new Cursor(first, this.channel));
+    if (!this.channel.isGrpc) this.open();
     this.release();
   }
 
-  said(passed: Passed): void {
-    const { line } = this;
+  said(passed: PassedMessage): void {
+    const { channel } = this;
     this.count++;
     if (passed.said.kind !== 'end') this.heardAt = performance.now();
     this.passed?.push(passed);
@@ -67,11 +67,11 @@ export class Player {
     const mismatch = own?.hear(passed);
     const fits = own && mismatch === undefined;
     // What was taken for a map may be a list, so a recording that has it in this order comes first.
-    const mayBeBetter = fits ? own.isReordered : line.isGrpc && mayHoldGuessedMap(passed.message.text);
+    const mayBeBetter = fits ? own.isReordered : channel.isGrpc && mayHoldGuessedMap(passed.message.text);
     if (mayBeBetter && this.changedRecording([], true)) return;
     if (fits) return void this.release();
-    if (passed.said.kind === 'end' && !line.isGrpc)
-      return void line.send(line.read('server', { kind: 'end', detail: '' }));
+    if (passed.said.kind === 'end' && !channel.isGrpc)
+      return void channel.send(channel.read('server', { kind: 'end', detail: '' }));
     if (this.answeredPing(passed)) return;
     const attempts: Attempt[] = own && mismatch ? [{ recorded: own.recorded, reached: this.count - 1, mismatch }] : [];
     if (this.changedRecording(attempts)) return;
@@ -81,43 +81,44 @@ export class Player {
     this.silence = setTimeout(() => this.guard(giveUp), CANCEL_MS);
   }
 
-  private handOverOrMiss(passed: Passed, attempts: Attempt[]): void {
-    const { line } = this;
-    const handover = isOnline(line.parts.options) && this.passed ? handoverOf(this.passed, line) : undefined;
+  private handOverOrMiss(passed: PassedMessage, attempts: Attempt[]): void {
+    const { channel } = this;
+    const handover = isOnline(channel.parts.options) && this.passed ? handoverOf(this.passed, channel) : undefined;
     if (handover && !this.hasMissed) {
       const hasAnswered = handover.passed.some(({ message }) => message.from === 'server');
-      if (this.cursor && hasAnswered) noteDoubts(line, this.cursor, this.candidates);
+      if (this.cursor && hasAnswered) noteDoubts(channel, this.cursor, this.candidates);
       this.letGo();
       return void this.handOver(handover);
     }
     const isPiece =
-      isWords(passed.message) && line.parts.redactor.messages(line.arrival.parsed.request, this.recent).at(-1)?.split;
+      isWords(passed.message) &&
+      channel.parts.redactor.messages(channel.arrival.parsed.request, this.recent).at(-1)?.split;
     const shown = isPiece ? attempts.map((attempt) => ({ ...attempt, mismatch: DIFFERS_IN_PIECES })) : attempts;
-    this.miss(explainMessage(line, this.count, shown, this.usedUp(passed)), passed);
+    this.miss(explainMessage(channel, this.count, shown, this.usedUp(passed)), passed);
   }
 
-  /** The line has closed. */
+  /** The channel has closed. */
   end(): void {
-    const { line } = this;
+    const { channel } = this;
     if (this.cursor && !this.cursor.script.isComplete() && !this.hasMissed) this.preferComplete();
     const { cursor, hasClaimed } = this;
     this.letGo();
-    if (!line.entry.action) line.parts.runLog.settle(line.entry, 'replayed', line.head?.status ?? 0);
+    if (!channel.entry.action) channel.parts.runLog.settle(channel.entry, 'replayed', channel.head?.status ?? 0);
     if (!cursor) return;
-    noteUse(line, cursor);
+    noteUse(channel, cursor);
     if (this.hasMissed) return;
-    noteDoubts(line, cursor, this.candidates);
-    if (hasClaimed) line.parts.playback.played(cursor.recorded.recording, line.arrival.parsed, line.entry);
-    noteWait(line, cursor, performance.now() - this.heardAt);
+    noteDoubts(channel, cursor, this.candidates);
+    if (hasClaimed) channel.parts.playback.played(cursor.recorded.recording, channel.arrival.parsed, channel.entry);
+    noteWait(channel, cursor, performance.now() - this.heardAt);
   }
 
   private isFree({ recording }: RecordedConnection): boolean {
     const isOwn = this.hasClaimed && recording === this.cursor?.recorded.recording;
-    return !recording.played || isOwn || recording.interaction.reusable || this.line.parts.options.allowRepeats;
+    return !recording.played || isOwn || recording.interaction.reusable || this.channel.parts.options.allowRepeats;
   }
 
   private all(): RecordedConnection[] {
-    const { parts, spelling } = this.line;
+    const { parts, spelling } = this.channel;
     return this.candidates.sequence.map((recording) => RecordedConnection.of(recording, parts, spelling));
   }
 
@@ -146,11 +147,11 @@ export class Player {
 
   private open(): void {
     const { status, headers } = this.cursor?.recorded.recording.interaction.response ?? { status: 200, headers: [] };
-    this.line.open({ status, headers });
+    this.channel.open({ status, headers });
   }
 
-  private release(earlier: Iterable<Parted> = []): void {
-    const { cursor, line } = this;
+  private release(earlier: Iterable<StoredMessage> = []): void {
+    const { cursor, channel } = this;
     if (!cursor) return;
     const { recording } = cursor.recorded;
     if (!this.hasClaimed && cursor.script.isComplete()) [this.hasClaimed, recording.played] = [true, true];
@@ -158,20 +159,20 @@ export class Player {
     for (const parted of cursor.due()) if (!this.overlap?.repeats(parted)) this.send(parted, cursor);
     if (this.cursor !== cursor) return;
     if (this.hasClaimed && recording.interaction.response.ended === 'cut') {
-      line.client.drop();
-      return void line.close();
+      channel.client.drop();
+      return void channel.close();
     }
     this.watchSilence(cursor);
   }
 
-  private send({ message, bytes }: Parted, { recorded }: Cursor): void {
-    if (!this.line.head) this.open();
+  private send({ message, bytes }: StoredMessage, { recorded }: Cursor): void {
+    if (!this.channel.head) this.open();
     if (message.kind === 'head') return;
-    const said = toSaid({ message, bytes });
+    const said = toLive({ message, bytes });
     if (said.kind === 'end') said.trailers = recorded.recording.interaction.response.trailers;
     const passed = { message, bytes, said };
     this.passed?.push(passed);
-    this.line.send(passed);
+    this.channel.send(passed);
   }
 
   private watchSilence({ script, recorded }: Cursor): void {
@@ -179,22 +180,22 @@ export class Player {
     const awaited = script.awaited();
     if (awaited === undefined) return;
     const patience = PATIENCE_MS + 2000 * (recorded.body.messages[awaited]?.pause ?? 0);
-    const giveUp = (): void => this.miss(explainSilence(this.line, recorded, awaited, patience));
+    const giveUp = (): void => this.miss(explainSilence(this.channel, recorded, awaited, patience));
     this.silence = setTimeout(() => this.guard(giveUp), patience);
   }
 
   /** A clock decides how often a client pings. */
-  private answeredPing(passed: Passed): boolean {
-    const { method, givenId } = rpcPartsOf(this.line.dialect.isRpc ? jsonOf(passed.message) : undefined);
+  private answeredPing(passed: PassedMessage): boolean {
+    const { method, givenId } = rpcPartsOf(this.channel.dialect.isRpc ? jsonOf(passed.message) : undefined);
     if (method !== 'ping') return false;
     this.passed?.pop();
-    this.line.send(this.line.read('server', { kind: 'text', text: writeJson(emptyRpcResult(givenId)) }));
+    this.channel.send(this.channel.read('server', { kind: 'text', text: writeJson(emptyRpcResult(givenId)) }));
     return true;
   }
 
   /** Each of the other free recordings, taken through all that has passed. */
   private *others(): Generator<Retraced | Attempt> {
-    if (this.passed) for (const recorded of this.free()) yield retrace(recorded, this.line, this.passed);
+    if (this.passed) for (const recorded of this.free()) yield retrace(recorded, this.channel, this.passed);
   }
 
   /** Adds to `attempts` each recording that does not fit. */
@@ -230,23 +231,25 @@ export class Player {
   }
 
   /** A recording that fits, and has played already. */
-  private usedUp(latest: Passed): RecordedConnection | undefined {
+  private usedUp(latest: PassedMessage): RecordedConnection | undefined {
     const passed = this.passed ?? (this.count === 1 ? [latest] : undefined);
-    return passed && this.all().find((one) => !this.isFree(one) && 'cursor' in retrace(one, this.line, passed));
+    return passed && this.all().find((one) => !this.isFree(one) && 'cursor' in retrace(one, this.channel, passed));
   }
 
-  private miss({ reason, text, differences }: MessageMiss, about?: Passed): void {
-    const { line } = this;
-    const { runLog } = line.parts;
-    const entry = this.hasMissed ? runLog.open(line.entry.method, line.entry.url, line.entry.transport) : line.entry;
+  private miss({ reason, text, differences }: MessageMiss, about?: PassedMessage): void {
+    const { channel } = this;
+    const { runLog } = channel.parts;
+    const entry = this.hasMissed
+      ? runLog.open(channel.entry.method, channel.entry.url, channel.entry.transport)
+      : channel.entry;
     this.hasMissed = true;
     runLog.settle(entry, 'missed', 400);
     const message = runLog.miss(entry, reason, text, { differences, ruledOut: ['adopt', 'learn'] });
     const problem = { code: 'erdo_replay_miss', message } as const;
-    if (!line.dialect.isRpc || !this.cursor) return void line.fail(problem);
+    if (!channel.dialect.isRpc || !this.cursor) return void channel.fail(problem);
     // The session's other calls go on. A changed answer to the server's question fails the calls that wait for it.
     if (about) this.passed?.pop();
     const isOwnMatter = about && rpcPartsOf(jsonOf(about.message)).method !== undefined;
-    line.failCalls(problem, isOwnMatter ? about : undefined);
+    channel.failCalls(problem, isOwnMatter ? about : undefined);
   }
 }

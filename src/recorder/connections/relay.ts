@@ -1,13 +1,13 @@
 import { IdPairs } from '../../traffic/connections/ids.js';
+import type { LiveMessage } from '../../traffic/connections/live.js';
 import { Overlap } from '../../traffic/connections/overlap.js';
-import type { Said } from '../../traffic/connections/said.js';
-import { toSaid } from '../../traffic/connections/stored.js';
+import { toLive } from '../../traffic/connections/stored.js';
 import { finishedTurnsOf } from '../../traffic/connections/turns.js';
 import { EMPTY_BODY, type Header, type Reply } from '../../traffic/http/types.js';
 import { passingError } from '../../traffic/providers/passing-errors.js';
 import type { Capture } from '../incoming.js';
+import type { Channel, Guard, PassedMessage } from './channel.js';
 import type { Ends, Head, UpstreamEnd } from './ends.js';
-import type { Guard, Line, Passed } from './line.js';
 import type { Transcript } from './transcript.js';
 
 /** How long upstream has to answer the set-up again, once it is open, before the new messages go to it anyway. */
@@ -16,16 +16,16 @@ const SET_UP_MS = 10_000;
 /** A replay that has met a new message, and may record it. */
 export interface Handover {
   /** All that has passed so far, the new message last. */
-  passed: readonly Passed[];
+  passed: readonly PassedMessage[];
   /** The client's messages that upstream needs, though a recording has answered them, and those answers. */
-  setUp: readonly Passed[];
+  setUp: readonly PassedMessage[];
   /** The client's messages that have no answer yet. */
-  unanswered: readonly Passed[];
+  unanswered: readonly PassedMessage[];
 }
 
-function withText(passed: Passed, change: (text: string) => string): Passed {
+function withText(passed: PassedMessage, change: (text: string) => string): PassedMessage {
   const message = { ...passed.message, text: change(passed.message.text) };
-  return message.text === passed.message.text ? passed : { ...passed, message, said: toSaid({ ...passed, message }) };
+  return message.text === passed.message.text ? passed : { ...passed, message, said: toLive({ ...passed, message }) };
 }
 
 /** Joins the client to upstream. With a transcript, each finished turn is in the journal before the client sees it. */
@@ -35,13 +35,13 @@ export class Relay {
   private trailers?: readonly Header[];
   private hasEnded = false;
   private isSettled = false;
-  private outgoing: Passed[] = [];
+  private outgoing: PassedMessage[] = [];
   private needsCheckpoint = false;
   private readonly ids = new IdPairs();
-  private catchingUp?: { overlap: Overlap; held: Passed[]; timer?: NodeJS.Timeout };
+  private catchingUp?: { overlap: Overlap; held: PassedMessage[]; timer?: NodeJS.Timeout };
 
   constructor(
-    private readonly line: Line,
+    private readonly channel: Channel,
     private readonly capture: Capture,
     private readonly transcript: Transcript | undefined,
     private readonly guard: Guard,
@@ -51,24 +51,24 @@ export class Relay {
     const { guard } = this;
     this.upstream = ends.dial({
       opened: (head) => guard(() => this.opened(head)),
-      said: (said) => guard(() => this.fromUpstream(this.line.read('server', said))),
+      said: (said) => guard(() => this.fromUpstream(this.channel.read('server', said))),
       declined: (reply) => guard(() => this.declined(reply)),
       failed: (cause) => guard(() => this.failed(cause)),
     });
     if (handover) this.catchUp(handover);
   }
 
-  said(passed: Passed): void {
+  said(passed: PassedMessage): void {
     this.transcript?.add(passed.message, passed.bytes);
     if (this.catchingUp) this.catchingUp.held.push(passed);
     else this.passOn(withText(passed, this.ids.fromClient).said);
   }
 
-  passOn(said: Said): void {
+  passOn(said: LiveMessage): void {
     this.upstream?.send(said);
   }
 
-  /** The line has closed. */
+  /** The channel has closed. */
   end(): void {
     clearTimeout(this.catchingUp?.timer);
     this.upstream?.drop();
@@ -88,7 +88,7 @@ export class Relay {
 
   private caughtUp(): void {
     const { overlap, held = [], timer } = this.catchingUp ?? {};
-    const { entry, parts } = this.line;
+    const { entry, parts } = this.channel;
     clearTimeout(timer);
     this.catchingUp = undefined;
     if (overlap?.differs) {
@@ -100,13 +100,13 @@ export class Relay {
   }
 
   private opened(head: Head): void {
-    if (!this.line.head) this.transcript?.opened();
-    this.line.open(head);
-    this.head = this.line.head;
+    if (!this.channel.head) this.transcript?.opened();
+    this.channel.open(head);
+    this.head = this.channel.head;
     if (this.catchingUp) this.catchingUp.timer = setTimeout(() => this.guard(() => this.caughtUp()), SET_UP_MS);
   }
 
-  private fromUpstream(given: Passed): void {
+  private fromUpstream(given: PassedMessage): void {
     if (given.said.kind !== 'end' && this.catchingUp?.overlap.covers(given)) {
       if (this.catchingUp.overlap.unpaired === 0) this.caughtUp();
       return;
@@ -125,44 +125,45 @@ export class Relay {
     else if (this.needsCheckpoint && head && transcript)
       this.capture.checkpoint?.({ ...this.withNotes(head), body: transcript.body() });
     this.needsCheckpoint = false;
-    for (const passed of outgoing) this.line.send(passed);
+    for (const passed of outgoing) this.channel.send(passed);
   }
 
   /** A head that a recording opened with has that recording's notes. */
   private withNotes(head: Head): Head {
-    const notes = this.line.spelling?.notes() ?? [];
+    const notes = this.channel.spelling?.notes() ?? [];
     const others = head.headers.filter(([name]) => !notes.some(([noted]) => noted === name));
     return { ...head, headers: [...others, ...notes] };
   }
 
   private declined(reply: Reply): void {
-    if (this.line.head) return void this.failed(`upstream answered ${reply.status}`);
+    if (this.channel.head) return void this.failed(`upstream answered ${reply.status}`);
     this.isSettled = true;
     this.capture.finished(reply);
-    this.line.client.decline(reply);
-    this.line.close();
+    this.channel.client.decline(reply);
+    this.channel.close();
   }
 
   private failed(cause: string): void {
-    const { line } = this;
+    const { channel } = this;
     this.flush();
     if (this.head) {
       this.settle('cut', cause);
-      line.client.drop();
-      return void line.close();
+      channel.client.drop();
+      return void channel.close();
     }
     this.isSettled = true;
     const { reply } = this.capture.failed(`upstream failed: ${cause}`);
-    if (line.head) return void line.fail({ code: 'erdo_upstream_error', message: line.parts.redactor.text(cause) });
-    line.client.decline(reply);
-    line.close();
+    if (channel.head)
+      return void channel.fail({ code: 'erdo_upstream_error', message: channel.parts.redactor.text(cause) });
+    channel.client.decline(reply);
+    channel.close();
   }
 
   private settle(ended?: Reply['ended'], cause = ''): void {
     if (this.isSettled) return;
     this.isSettled = true;
     const { capture, transcript, trailers } = this;
-    const { arrival, entry, parts } = this.line;
+    const { arrival, entry, parts } = this.channel;
     const { recordErrors } = parts.options;
     const asked = transcript?.hasClientMessages;
     // A gRPC call that timed out has no head, and is known by its messages like any other.

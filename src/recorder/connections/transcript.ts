@@ -5,7 +5,7 @@ import { TurnTracker } from '../../traffic/connections/turns.js';
 import { CONNECTION_LIMITS } from '../../traffic/http/limits.js';
 import { bytesIn, isWords, withSize } from '../../traffic/messages/two-way.js';
 import type { MessagesBody, Side, TwoWayMessage } from '../../traffic/messages/types.js';
-import type { Line } from './line.js';
+import type { Channel } from './channel.js';
 import { messageRequest } from './messages.js';
 
 /** A shorter silence is well within what a replay waits for anyway. */
@@ -22,7 +22,7 @@ export class Transcript {
   private byteCount = 0;
   private lastAt = 0;
 
-  constructor(private readonly line: Line) {}
+  constructor(private readonly channel: Channel) {}
 
   get hasClientMessages(): boolean {
     return this.messages.some(({ from }) => from === 'client');
@@ -30,7 +30,7 @@ export class Transcript {
 
   /** Returns whether the message finishes a turn. Throws `InputError` past a limit, or if the disk refuses. */
   add(given: TwoWayMessage, bytes?: Buffer): boolean {
-    const { parts, arrival, dialect } = this.line;
+    const { parts, arrival, dialect } = this.channel;
     const { from } = given;
     this.checkLimits(given, bytes);
     if (bytes) {
@@ -49,7 +49,7 @@ export class Transcript {
 
   /** Notes that the server's headers have come. */
   opened(): void {
-    if (this.line.isGrpc) this.messages.push({ from: 'server', text: '', kind: 'head' });
+    if (this.channel.isGrpc) this.messages.push({ from: 'server', text: '', kind: 'head' });
   }
 
   /** What it returns goes on growing. */
@@ -98,7 +98,7 @@ export class Transcript {
   /** A microphone runs on while the answer streams. Its audio is moved past the answer's pieces, so that they fold. */
   private putBeforeAudio(message: TwoWayMessage): boolean {
     const isPiece = (one: TwoWayMessage | undefined): boolean =>
-      one?.from === 'server' && this.line.dialect.api?.piece?.test(one.text) === true;
+      one?.from === 'server' && this.channel.dialect.api?.piece?.test(one.text) === true;
     if (!this.openAudio || !isPiece(message) || !isPiece(this.messages.at(-2))) return false;
     this.messages.splice(-1, 0, message);
     return true;

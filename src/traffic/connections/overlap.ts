@@ -6,10 +6,10 @@ import { withBytes } from '../messages/two-way.js';
 import { textAt } from '../providers/pick.js';
 import { differOnlyInIds, type IdPairs } from './ids.js';
 import { rpcPartsOf } from './rpc.js';
-import type { Parted } from './stored.js';
+import type { StoredMessage } from './stored.js';
 
 /** Audio and binary data count too, by their digest. */
-function contentOf({ message, bytes }: Parted): Json {
+function contentOf({ message, bytes }: StoredMessage): Json {
   const text = bytes ? withBytes(message.text, hash('sha256', bytes, 'base64')) : message.text;
   return parseEmbedded(text) ?? text;
 }
@@ -30,14 +30,14 @@ export class Overlap {
 
   constructor(private readonly ids: IdPairs) {}
 
-  had(message: Parted): void {
+  had(message: StoredMessage): void {
     const value = contentOf(message);
     addToGroup(this.byKind, kindOf(value), value);
     this.unpaired++;
   }
 
   /** Whether the client has had a message of this kind, which this one is then taken to be. */
-  covers(message: Parted): boolean {
+  covers(message: StoredMessage): boolean {
     const value = contentOf(message);
     const group = this.byKind.get(kindOf(value));
     const had = group?.shift();
@@ -47,7 +47,7 @@ export class Overlap {
   }
 
   /** Whether the client has had this very message, which the first source gave a little earlier. */
-  repeats(message: Parted): boolean {
+  repeats(message: StoredMessage): boolean {
     const value = this.unpaired > 0 ? contentOf(message) : undefined;
     const had = value === undefined ? undefined : this.byKind.get(kindOf(value))?.[0];
     return had !== undefined && value !== undefined && differOnlyInIds(had, value) && this.covers(message);

@@ -6,9 +6,9 @@ import { bytesIn, markFor, withBytes, withMarksEscaped, withSize } from '../mess
 import type { Side, TwoWayMessage } from '../messages/types.js';
 import type { TwoWayApi } from '../providers/two-way.js';
 import { withoutIds } from './ids.js';
-import type { Said } from './said.js';
+import type { LiveMessage } from './live.js';
 
-export interface Parted {
+export interface StoredMessage {
   message: TwoWayMessage;
   bytes?: Buffer;
 }
@@ -37,7 +37,7 @@ function withoutAudio(from: Side, text: string, api: TwoWayApi | undefined): { t
   return { text: Buffer.from(before + markFor(bytes.length) + after).toString(), bytes };
 }
 
-export function toStored(from: Side, said: Said, api: TwoWayApi | undefined): Parted {
+export function toStored(from: Side, said: LiveMessage, api: TwoWayApi | undefined): StoredMessage {
   if (said.kind === 'end') return { message: { from, text: withMarksEscaped(said.detail), kind: 'end' } };
   const whole = said.kind === 'text' ? said.text : textIn(said.bytes);
   if (said.kind === 'binary' && whole === undefined) {
@@ -47,7 +47,7 @@ export function toStored(from: Side, said: Said, api: TwoWayApi | undefined): Pa
   return { message: said.kind === 'binary' ? { from, text, kind: 'binary' } : { from, text }, bytes };
 }
 
-export function toSaid({ message, bytes }: Parted): Said {
+export function toLive({ message, bytes }: StoredMessage): LiveMessage {
   const { kind } = message;
   if (kind === 'binary' && bytes && message.text === markFor(bytesIn(message) ?? -1)) return { kind, bytes };
   const text = withBytes(message.text, bytes?.toString('base64') ?? '');

@@ -1,7 +1,7 @@
 // The client's end of a call.
 import type { ServerHttp2Stream } from 'node:http2';
 import type { ClientEnd, Head, Problem } from '../../recorder/connections/ends.js';
-import type { Said } from '../../traffic/connections/said.js';
+import type { LiveMessage } from '../../traffic/connections/live.js';
 import { endToEnd } from '../../traffic/http/headers.js';
 import type { Header, Reply } from '../../traffic/http/types.js';
 import { FIELDS_HEADER } from '../../traffic/protobuf/codec.js';
@@ -31,7 +31,7 @@ export class GrpcClient implements ClientEnd {
     if (headers.some(([name]) => name === 'content-type')) this.sendHead();
   }
 
-  send(said: Said): void {
+  send(said: LiveMessage): void {
     if (said.kind === 'end') return void this.end(asSent(said.trailers ?? []));
     this.sendHead();
     if (this.stream.writable) this.stream.write(this.messages.framed('server', said));

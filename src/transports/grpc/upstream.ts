@@ -1,7 +1,7 @@
 // Upstream's end of a call.
 import { type ClientHttp2Stream, constants } from 'node:http2';
 import type { Connection, UpstreamEnd, UpstreamEvents } from '../../recorder/connections/ends.js';
-import type { Said } from '../../traffic/connections/said.js';
+import type { LiveMessage } from '../../traffic/connections/live.js';
 import { headerValue, pairHeaders } from '../../traffic/http/headers.js';
 import { BodyError, MAX_REFUSAL_BYTES } from '../../traffic/http/limits.js';
 import { type Header, textOrBinary } from '../../traffic/http/types.js';
@@ -13,7 +13,7 @@ import { type Http2Request, openStream } from './sessions.js';
 
 export class GrpcUpstream implements UpstreamEnd {
   private readonly over = new AbortController();
-  private readonly waiting: Said[] = [];
+  private readonly waiting: LiveMessage[] = [];
   private stream?: ClientHttp2Stream;
 
   constructor(
@@ -29,7 +29,7 @@ export class GrpcUpstream implements UpstreamEnd {
       .catch((error: unknown) => this.failed(error));
   }
 
-  send(said: Said): void {
+  send(said: LiveMessage): void {
     const { stream, messages } = this;
     if (!stream) return void this.waiting.push(said);
     if (!stream.writable) return;

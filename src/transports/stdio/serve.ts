@@ -6,7 +6,7 @@ import { InputError } from '../../base/error.js';
 import { parseEmbedded } from '../../base/json/parse.js';
 import type { Connect, UpstreamEvents } from '../../recorder/connections/ends.js';
 import { commandDigest } from '../../recorder/server-command.js';
-import type { Said } from '../../traffic/connections/said.js';
+import type { LiveMessage } from '../../traffic/connections/live.js';
 import { OVER_MESSAGE_LIMIT } from '../../traffic/http/limits.js';
 import { EMPTY_BODY, type Reply } from '../../traffic/http/types.js';
 import { parseQuery, splitUrl } from '../../traffic/http/url.js';
@@ -21,12 +21,12 @@ import { messageHead, refuse } from '../http/sockets.js';
 import { LINK_PROTOCOL, listenOn, PASSED_THROUGH, SERVER_NAME, sendOn, unpackWords, WORDS_HEADER } from './link.js';
 import { claimName } from './names.js';
 
-function saidIn(line: Buffer): Said {
+function saidIn(line: Buffer): LiveMessage {
   const content = textOrBytes(line);
   return typeof content === 'string' ? { kind: 'text', text: content } : { kind: 'binary', bytes: content };
 }
 
-function pass(link: Socket, from: Side, said: Said): void {
+function pass(link: Socket, from: Side, said: LiveMessage): void {
   if (said.kind === 'end') sendOn(link, `${from}End`, said.detail);
   // An edited cassette may have JSON on several lines, where a line break can only be white space.
   else sendOn(link, from, said.kind === 'text' ? said.text.replaceAll('\n', ' ') : said.bytes);

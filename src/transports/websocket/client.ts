@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 import { type WebSocket, WebSocketServer } from 'ws';
 import type { ClientEnd, Connection, Head, Problem } from '../../recorder/connections/ends.js';
 import { errorReply } from '../../recorder/error-reply.js';
-import type { Said } from '../../traffic/connections/said.js';
+import type { LiveMessage } from '../../traffic/connections/live.js';
 import { endToEnd, headerSafe } from '../../traffic/http/headers.js';
 import { MAX_MESSAGE_BYTES } from '../../traffic/http/limits.js';
 import type { Header, Reply } from '../../traffic/http/types.js';
@@ -67,7 +67,7 @@ export class ClientSocket implements ClientEnd {
   }
 
   /** Messages that are due together leave in one write. */
-  send(said: Said): void {
+  send(said: LiveMessage): void {
     if (!this.socket) return;
     if (!this.isCorked) {
       this.isCorked = true;

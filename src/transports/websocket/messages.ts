@@ -1,7 +1,7 @@
 // Between the `ws` library's events and what a run hears. The library joins fragments, inflates, and answers pings.
 import type { WebSocket } from 'ws';
 import { codeOf, messageOf } from '../../base/error.js';
-import type { Said } from '../../traffic/connections/said.js';
+import type { LiveMessage } from '../../traffic/connections/live.js';
 import { OVER_MESSAGE_LIMIT } from '../../traffic/http/limits.js';
 
 export const SUBPROTOCOL = 'sec-websocket-protocol';
@@ -14,7 +14,7 @@ const TOO_LARGE = `it is ${OVER_MESSAGE_LIMIT}. Use --passthrough for this host.
 const MOST_WAITING = 2 ** 20;
 
 interface Listener {
-  said(said: Said): void;
+  said(said: LiveMessage): void;
   /** It sent what is not WebSocket, or too much. */
   broke(cause: string): void;
   closed(): void;
@@ -51,7 +51,7 @@ export function ping(socket: WebSocket | undefined, data: Buffer): void {
 }
 
 /** `source` is paused for as long as `socket` cannot keep up. */
-export function send(socket: WebSocket, said: Said, source?: WebSocket): void {
+export function send(socket: WebSocket, said: LiveMessage, source?: WebSocket): void {
   if (socket.readyState !== socket.OPEN) return;
   if (said.kind === 'end')
     return void close(socket, Number.parseInt(said.detail, 10), said.detail.replace(/^\d+ ?/, ''));

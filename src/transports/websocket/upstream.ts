@@ -2,7 +2,7 @@ import type { ClientRequest, IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
 import { WebSocket } from 'ws';
 import type { UpstreamEnd, UpstreamEvents } from '../../recorder/connections/ends.js';
-import type { Said } from '../../traffic/connections/said.js';
+import type { LiveMessage } from '../../traffic/connections/live.js';
 import { decodeReplyBody } from '../../traffic/http/body.js';
 import { headerValue, pairHeaders } from '../../traffic/http/headers.js';
 import { MAX_MESSAGE_BYTES, MAX_REFUSAL_BYTES } from '../../traffic/http/limits.js';
@@ -19,7 +19,7 @@ const HANDSHAKE = /^sec-websocket-(key|version|extensions)$/;
 /** A WebSocket to upstream, opened as the client asked. */
 export class UpstreamSocket implements UpstreamEnd {
   socket?: WebSocket;
-  private waiting?: Said[] = [];
+  private waiting?: LiveMessage[] = [];
   private isDropped = false;
 
   constructor(
@@ -55,7 +55,7 @@ export class UpstreamSocket implements UpstreamEnd {
     }
   }
 
-  send(said: Said): void {
+  send(said: LiveMessage): void {
     if (this.waiting) this.waiting.push(said);
     else if (this.socket) send(this.socket, said, this.client());
   }

@@ -1,9 +1,9 @@
 import type { Json } from '../../base/json/value.js';
 import { writeJson } from '../../base/json/write.js';
 import { type Dialect, dialectOf, jsonOf } from '../../traffic/connections/api.js';
+import type { LiveMessage } from '../../traffic/connections/live.js';
 import { rpcPartsOf } from '../../traffic/connections/rpc.js';
-import type { Said } from '../../traffic/connections/said.js';
-import { type Parted, toStored } from '../../traffic/connections/stored.js';
+import { type StoredMessage, toStored } from '../../traffic/connections/stored.js';
 import type { Request } from '../../traffic/http/types.js';
 import type { Side } from '../../traffic/messages/types.js';
 import { rpcError } from '../../traffic/providers/mcp/messages.js';
@@ -16,15 +16,15 @@ import type { ClientEnd, Head, Problem, Spelling } from './ends.js';
 import { messageRequest } from './messages.js';
 
 /** A message both as it passes and as it would be stored. */
-export interface Passed extends Parted {
-  said: Said;
+export interface PassedMessage extends StoredMessage {
+  said: LiveMessage;
 }
 
 /** Runs what an event sets off, so that a fault ends its connection and not the proxy. */
 export type Guard = (work: () => void) => void;
 
 /** One client's connection to a run, whoever is answering it. */
-export class Line {
+export class Channel {
   dialect: Dialect;
   readonly calls: CallLog;
   /** What the client was opened with. */
@@ -52,7 +52,7 @@ export class Line {
     return this.arrival.incoming.transport === 'grpc';
   }
 
-  read(from: Side, said: Said): Passed {
+  read(from: Side, said: LiveMessage): PassedMessage {
     if (from === 'client' && !this.hasSpoken) {
       this.hasSpoken = true;
       this.dialect = dialectOf(this.arrival.incoming.url, toStored(from, said, undefined).message);
@@ -79,7 +79,7 @@ export class Line {
     this.client.open(head);
   }
 
-  send({ message, said }: Passed): void {
+  send({ message, said }: PassedMessage): void {
     if (this.dialect.isRpc) {
       const { method, id } = rpcPartsOf(jsonOf(message));
       if (!method && id) this.openCalls.delete(id);
@@ -90,13 +90,13 @@ export class Line {
   }
 
   /** Whether this is a JSON-RPC call that still has no answer. */
-  isOpenCall({ message }: Passed): boolean {
+  isOpenCall({ message }: PassedMessage): boolean {
     const { method, id = '' } = rpcPartsOf(jsonOf(message));
     return method !== undefined && this.openCalls.has(id);
   }
 
   /** Answers one JSON-RPC call with an error, or else every call that is open. */
-  failCalls({ code, message }: Problem, call?: Passed): void {
+  failCalls({ code, message }: Problem, call?: PassedMessage): void {
     const only = call && rpcPartsOf(jsonOf(call.message)).id;
     for (const [tag, id] of this.openCalls) {
       if (call && tag !== only) continue;
