@@ -232,6 +232,7 @@ describe('when it cannot run', () => {
   it.each([
     [[ask('a', 'On {{topic}}', failing)], 'Step "a" reads what the state lacks: topic.'],
     [[ask('a', '{{if x}}y{{end}}')], 'a syntax error at query'],
+    [[{ ...ask('a'), parameters: { 'my-key': '{{if x}}y{{end}}' } }], 'a syntax error at ["my-key"]:'],
     [[echo('gather', {}), jump('gathr')], 'Did you mean "gather"?'],
     [[echo('a', {}, { depends_on: ['a'] })], 'in a circle'],
   ])('says what is wrong with the agent', async (steps, message) => {
