@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { BIN, folder, ROOT, start } from '../support/cli.js';
 import { blocksOf } from './support.js';
 
-/** A clone after `npm ci && npm link`, for a reader whose git has a name. */
+/** A clone after `npm run setup`, for a reader whose git has a name. */
 function clone() {
   const cwd = folder({ gitconfig: '[user]\nname = Reader\nemail = reader@example.test\n' });
   for (const name of ['examples', 'node_modules', 'package.json']) symlinkSync(join(ROOT, name), join(cwd, name));
