@@ -45,15 +45,15 @@ function bedrockAnswer(request) {
   return { type: 'application/json', reply: JSON.stringify({ output: { message }, stopReason: 'end_turn', usage }) };
 }
 
-function testsOf({ calling, others }) {
-  const asks = (_, index) => {
-    const question = JSON.stringify(exchangeOf('short', index).question);
-    return `@pytest.mark.vcr\ndef test_call_${index}():\n    assert ask(${question}) == ${question}\n`;
-  };
-  const plain = (_, index) => `def test_other_${index}():\n    assert callable(ask)\n`;
-  const tests = [...Array.from({ length: calling }, asks), ...Array.from({ length: others }, plain)];
-  return ['import pytest\nfrom agent import ask\n', ...tests].join('\n');
+function callingTest(_, index) {
+  const question = JSON.stringify(exchangeOf('short', index).question);
+  return `@pytest.mark.vcr\ndef test_${index}():\n    assert ask(${question}) == ${question}\n`;
 }
+
+const otherTest = (_, index) => `def test_${index}():\n    assert callable(ask)\n`;
+
+const testFile = (length, test) =>
+  ['import pytest\nfrom agent import ask\n', ...Array.from({ length }, test)].join('\n');
 
 function suiteRow(name, work, agent, answer, counts) {
   async function measure({ servers, size, rounds }) {
@@ -63,7 +63,8 @@ function suiteRow(name, work, agent, answer, counts) {
     mkdirSync(cwd);
     writeFileSync(join(cwd, 'agent.py'), agent);
     writeFileSync(join(cwd, 'pytest.ini'), '[pytest]\n');
-    writeFileSync(join(cwd, 'test_agent.py'), testsOf({ calling, others }));
+    writeFileSync(join(cwd, 'test_calls.py'), testFile(calling, callingTest));
+    writeFileSync(join(cwd, 'test_others.py'), testFile(others, otherTest));
 
     const [secure, plain] = [await startOrigin(answer, { pemFile: servers.pemFile }), await startOrigin(answer)];
     const pytest = [PYTHON, '-m', 'pytest', '-q', '-p', 'no:cacheprovider'];

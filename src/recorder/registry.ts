@@ -54,6 +54,8 @@ export class Registry {
   fallback = NO_RUN;
   /** Set once the proxy is stopping: a request after that must not begin a run that nobody will end. */
   closed = false;
+  /** Starts the run that a test has left to be started by its first request, if `id` or its credentials have one. */
+  startDeferred?: (id: string) => Promise<unknown> | undefined;
   readonly errors = new Set<string>();
   private readonly noticed = new Set<string>();
   private readonly groups = new Map<string, Group>();
@@ -102,7 +104,11 @@ export class Registry {
   }
 
   /** The run that a request belongs to, begun now if it is new. */
-  resolve({ cassette, run, requested }: Caller): Promise<Run> {
+  resolve(caller: Caller): Promise<Run> {
+    return this.startDeferred?.(caller.run ?? '')?.then(() => this.runOf(caller)) ?? this.runOf(caller);
+  }
+
+  private runOf({ cassette, run, requested }: Caller): Promise<Run> {
     let id = run && run !== NO_RUN ? run : this.fallback;
     const named = id;
     // Pointers can chain: a worker's credentials lead to its test's run, and from there to a block inside the test.

@@ -4,6 +4,8 @@ import { join, resolve } from 'node:path';
 import { splitAtChild } from '../app/process/command-line.js';
 import type { RunOptions } from '../recorder/options.js';
 import { type Report, reportOf } from '../recorder/outcome.js';
+import type { Registry } from '../recorder/registry.js';
+import { startDeferredRuns } from './deferred-runs.js';
 import { PER_TEST, type PerTestPlan } from './per-test-plan.js';
 
 const PYTEST_PLUGIN = 'erdo_proxy_pytest';
@@ -19,10 +21,11 @@ export function suiteReport(report: Report, unfinished: ReadonlySet<string>): Re
 /** The `run` command's side of `--per-test`. */
 export class PerTest {
   readonly variables: Record<string, string>;
+  private readonly folder = mkdtempSync(join(tmpdir(), 'erdo-per-test-'));
   private readonly notes: string;
 
   constructor(argv: readonly string[], command: RunOptions['command'], testRoot = '.', excusesSkips = false) {
-    const folder = mkdtempSync(join(tmpdir(), 'erdo-per-test-'));
+    const { folder } = this;
     process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
     this.notes = join(folder, 'notes');
     writeFileSync(this.notes, '');
@@ -32,6 +35,7 @@ export class PerTest {
       root: resolve(testRoot),
       cwd: process.cwd(),
       notes: this.notes,
+      deferred: folder,
       argv,
       record,
       refresh,
@@ -39,6 +43,11 @@ export class PerTest {
     };
     const others = (process.env.PYTEST_PLUGINS ?? '').split(',').filter((name) => name && name !== PYTEST_PLUGIN);
     this.variables = { [PER_TEST]: JSON.stringify(plan), PYTEST_PLUGINS: [PYTEST_PLUGIN, ...others].join(',') };
+  }
+
+  /** Lets the plug-ins defer runs of this proxy. */
+  serve(registry: Registry): void {
+    startDeferredRuns(registry, this.folder);
   }
 
   /** The report as the plug-ins' notes correct it. Undefined if no plug-in was loaded. */

@@ -1,4 +1,4 @@
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { erdo, folder, ROOT } from '../support/cli.js';
@@ -165,4 +165,49 @@ def test_t(a):
   }
   expect(existsSync(join(cwd, 'started.txt'))).toBe(false);
   expect(readJson(cwd, 'r.json').runs.map(({ counts }) => counts.replayed)).toEqual([1, 1]);
+});
+
+const QUIET = 'def test_first(): pass\n';
+const OPEN_RUNS = `import json, os, urllib.request
+def open_runs():
+    url = "http://" + os.environ["ERDO_PROXY_URL"].rpartition("@")[2] + "/_erdo/runs"
+    return [run["cassette"] for run in json.load(urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url))["runs"]]
+`;
+
+test('a test with no cassette gets its run at its first request, whichever process makes it', async () => {
+  const origin = await countingOrigin();
+  const file = (body) => `${HEAD}${OPEN_RUNS}import subprocess\n${QUIET}${body}`;
+  const cwd = folder({
+    'conftest.py': `${CLIENT}get("/pooled")`,
+    'test_a.py': file(`def test_quiet(): assert "test_a/test_quiet" not in open_runs()
+def test_pooled():
+    get("/a")
+    assert "test_a/test_pooled" in open_runs()`),
+    'test_b.py': file(`def test_child(): subprocess.run(["curl", "-sf", "${API}/b"], check=True)`),
+    'test_c.py': file('def test_asks(): assert erdo_proxy.calls() == [] and get("/c")'),
+    'test_d.py': file(`@pytest.fixture(scope="module")
+def late(): return get("/fixture")
+def test_fixture(late): get("/d")`),
+  });
+  const run = await pytest(cwd, origin.flags);
+  expect(run.stdout).toContain('9 passed');
+  expect(recorded(cwd)).toEqual({
+    default: ['/pooled'],
+    'test_a/test_pooled': ['/a'],
+    'test_b/test_child': ['/b'],
+    'test_c/test_asks': ['/c'],
+    'test_d/_fixture-late': ['/fixture'],
+    'test_d/test_fixture': ['/d'],
+  });
+});
+
+test('a swallowed miss fails a test that has no cassette, and a quiet test still leaves its cassette unused', async () => {
+  const origin = await countingOrigin();
+  const cwd = folder({ 'conftest.py': CLIENT, 'test_a.py': `${HEAD}${QUIET}def test_once(): get("/once")` });
+  await pytest(cwd, origin.flags);
+  writeFileSync(join(cwd, 'test_a.py'), `${QUIET}def test_once(): pass`);
+  writeFileSync(join(cwd, 'test_b.py'), `${HEAD}${QUIET}def test_new(): get("/new")\ndef test_after(): pass`);
+  const { stdout } = await pytest(cwd, ['--offline']);
+  expect(stdout).toMatch(/^FAILED test_b.py::test_new.*\n1 failed, 4 passed/m);
+  expect(readJson(cwd, 'r.json').counts).toMatchObject({ missed: 1, unused: 1 });
 });

@@ -35,6 +35,7 @@ async function run(argv: string[], options: { format: string; perTest?: boolean 
   const perTest = options.perTest
     ? new PerTest(argv, commandAgain, settings.testRoot, settings.adopt && !settings.prune)
     : undefined;
+  perTest?.serve(session.registry);
   const main = await session.startMainRun(perTest ? { prune: false } : {});
   const whole = await runCommand(argv, session, main, perTest?.variables);
   const report = perTest?.amend(whole) ?? whole;

@@ -51,7 +51,10 @@ async function startRun({ proxy, request, origin }: ControlRequest): Promise<Rep
   const bytes = await readBody(request, MAX_CONTROL_BYTES);
   if (!bytes) throw new InputError(`the request body is larger than the limit of ${MAX_CONTROL_BYTES / 2 ** 20} MiB.`);
   const { parseRunRequest } = await import('./run-request.js');
-  const { options, file } = await proxy.registry.start(parseRunRequest(bytes));
+  const choices = parseRunRequest(bytes);
+  // A run inside a test must come after the test's own.
+  await proxy.registry.startDeferred?.(choices.credentials ?? '');
+  const { options, file } = await proxy.registry.start(choices);
   const { id, cassette } = options;
   return json({ run: id, cassette, file, proxyUrl: proxyUrlFor(origin, cassette, id, true) }, 201);
 }
@@ -101,6 +104,7 @@ export async function control(
   const routes = Object.keys(ROUTES).map((route) => route.replace(' ', ' /_erdo/'));
   const unknown = `This is erdo-proxy: name it in HTTPS_PROXY, or use --reverse. Its own routes are ${routes.join(', ')}.`;
   try {
+    await proxy.registry.startDeferred?.(id);
     sendReply(response, handler ? await handler(asked) : problem(asked, 404, unknown));
   } catch (error) {
     if (!(error instanceof InputError)) throw error;

@@ -12,8 +12,9 @@ from urllib.parse import urlsplit
 #: Names the current test's run. The proxy URL cannot: it stays the same from test to test.
 CURRENT_RUN = "ERDO_PROXY_TEST_RUN"
 
-#: As it is before a plug-in that blocks the network replaces it.
+#: As they are before a plug-in or a test blocks the network or fakes the files.
 _connect = socket.connect
+_open, _access, _remove, _replace = open, os.access, os.remove, os.replace
 
 
 class ProxyError(Exception):
@@ -76,6 +77,34 @@ def ask(proxy_url: str, method: str, path: str, body: dict[str, Any] | None = No
     """One request on a connection of its own, which any thread may make."""
     with closing(Connection(proxy_url)) as connection:
         return connection.ask(method, path, body)
+
+
+class DeferredRuns:
+    """Runs that the proxy starts at their first request, one at a time. ../../deferred-runs.ts has the other side."""
+
+    def __init__(self, folder: str, credentials: str) -> None:
+        self._credentials = credentials
+        self._file = os.path.join(folder, credentials)
+        self._count = 0
+
+    def defer(self, request: dict[str, Any]) -> str:
+        self._count += 1
+        run = f"{self._credentials}.{os.getpid()}.{self._count}"
+        with _open(f"{self._file}.draft", "wb") as draft:
+            draft.write(json.dumps({**request, "run": run}).encode())
+        _replace(f"{self._file}.draft", self._file)
+        return run
+
+    def is_waiting(self) -> bool:
+        return _access(self._file, os.F_OK)
+
+    def withdraw(self) -> bool:
+        """Whether there was one that had not started, and now never will."""
+        try:
+            _remove(self._file)
+        except FileNotFoundError:
+            return False
+        return True
 
 
 def switch_url(new_url: str) -> None:

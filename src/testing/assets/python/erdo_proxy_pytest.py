@@ -6,12 +6,13 @@ import json
 import os
 import shlex
 from collections.abc import Generator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 import pytest
-from erdo_proxy_control import CURRENT_RUN, Connection, ProxyError, switch_url, wire_options
+from erdo_proxy_control import CURRENT_RUN, Connection, DeferredRuns, ProxyError, switch_url, wire_options
 from erdo_proxy_vcr import FormerFiles, add_flag, stand_in
 
 Wrapper = Generator[None, Any, None]
@@ -64,7 +65,10 @@ class PerTest:
         # Done on import, before any conftest can make a client: xdist's workers inherit the same credentials.
         self.url: str = self.proxy.ask("POST", "runs", {**SHARED})["proxyUrl"]
         switch_url(self.url)
-        self.credentials = urlsplit(self.url).password
+        self.credentials = urlsplit(self.url).password or ""
+        self.deferred = DeferredRuns(plan["deferred"], self.credentials)
+        #: Where the cassettes of each test file are, once the proxy has said so.
+        self.folders: dict[str, str] = {}
         self.whole = True
         self.passed, self.failed = True, False
         self.run: str | None = None
@@ -89,9 +93,15 @@ class PerTest:
         child = shlex.join([*(argv[: ends[-1] + 1] if ends else ["pytest"]), self.selector])
         commands = {kind: f"{self.plan[kind]} {child}" for kind in ("record", "refresh")}
         test = {"file": file, "name": name, **({"formerly": formerly} if formerly else {})}
-        request = {**options, "test": test, "commands": commands}
-        run: str = self.proxy.ask("POST", "runs", {**request, "credentials": self.credentials})["run"]
-        return run
+        request = {**options, "test": test, "commands": commands, "credentials": self.credentials}
+        # With no options to refuse and no recording to leave unused, a test that makes no request needs no run.
+        if not options and file in self.folders and not os.path.isdir(self.folders[file]):
+            with suppress(OSError):
+                return self.deferred.defer(request)
+        started = self.proxy.ask("POST", "runs", request)
+        if not options:
+            self.folders[file] = os.path.join(self.plan["cwd"], os.path.dirname(started["file"]))
+        return str(started["run"])
 
     def end(self, run: str, passed: bool, excused: bool = False) -> None:
         if not passed:
@@ -101,7 +111,7 @@ class PerTest:
     def end_test(self, passed: bool, excused: bool = False) -> None:
         run, self.run = self.run, None
         os.environ.pop(CURRENT_RUN, None)
-        if run:
+        if run and not self.deferred.withdraw():
             self.end(run, passed, excused)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -153,7 +163,7 @@ class PerTest:
         self.failed = self.failed or report.failed
         if report.when == "teardown":
             self.end_test(self.passed, self.plan["excusesSkips"] and not self.failed)
-        elif self.run and (report.when == "call" or not report.passed):
+        elif self.run and (report.when == "call" or not report.passed) and not self.deferred.is_waiting():
             self.problems += _problems(self.proxy.ask("GET", f"runs/{self.run}"))
         else:
             return
@@ -185,7 +195,7 @@ class PerTest:
     def pytest_unconfigure(self, config: Any) -> None:
         if self.whole and not _leaves_tests_out(config):
             self.note("whole")
-        self.end(self.credentials or "", self.status == 0)
+        self.end(self.credentials, self.status == 0)
         self.proxy.close()
 
 
