@@ -11,6 +11,7 @@ import { IdMaker } from './ids.js';
 import { MARK_KEYS, readMarks } from './marks.js';
 import { HTTP_TOKEN, readHeaders } from './pairs.js';
 import { readHead, readReply, withLazyBody } from './reply.js';
+import { sameRequest } from './same.js';
 import { SharedValues } from './shared/read.js';
 import { SideFileReader } from './side-files.js';
 import type { Cassette, StoredInteraction, Unusable } from './types.js';
@@ -32,6 +33,8 @@ const NO_BYTES = new Uint8Array();
 export interface CassetteSource {
   file: string;
   readSideFile(name: string): Uint8Array;
+  /** A request that is in memory already, and is taken in place of the one with this id if the two are the same. */
+  heldRequest?(id: string): Request | undefined;
 }
 
 function versionOf(root: Field): number {
@@ -141,8 +144,10 @@ class CassetteReader {
 
   private interaction(item: Field, line: number): StoredInteraction {
     const own = this.resolved(item.get('request'), this.files);
-    const request = this.request(this.shared && own.value ? own.holding(this.shared.moveIn(own.value)) : own);
-    const id = this.id(item.get('id'), request);
+    const read = this.request(this.shared && own.value ? own.holding(this.shared.moveIn(own.value)) : own);
+    const id = this.id(item.get('id'), read);
+    const held = this.source.heldRequest?.(id);
+    const request = held && sameRequest(held, read) ? held : read;
     this.requests.set(id, request);
     const interaction: StoredInteraction = {
       id,

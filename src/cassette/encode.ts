@@ -42,7 +42,10 @@ function checked(
     sideFiles.set(name, bytes);
     return bytes;
   };
-  const { interactions: read, unusable = [] } = decodeCassette(text, { file: 'the new cassette', readSideFile });
+  // A second copy of each long history would double what the write holds.
+  const requests = new Map(cassette.interactions.map(({ request }, index) => [ids[index], request]));
+  const source = { file: 'the new cassette', readSideFile, heldRequest: (id: string) => requests.get(id) };
+  const { interactions: read, unusable = [] } = decodeCassette(text, source);
   const wrong = cassette.interactions.findIndex((interaction, index) => {
     const other = read[index];
     return !other || other.id !== ids[index] || !sameInteraction(other, interaction);

@@ -58,6 +58,7 @@ export function sameBody(a: Body, b: Body): boolean {
 
 /** A request's JSON is only ever matched, never sent, so its layout and key order do not count. */
 export function sameRequest(a: Request, b: Request): boolean {
+  if (a === b) return true;
   if (a.method !== b.method || a.url !== b.url || !samePairs(a.headers, b.headers)) return false;
   return a.body.kind === 'json' && b.body.kind === 'json'
     ? sameContent(a.body.value, b.body.value)

@@ -3,6 +3,7 @@ import { type Advice, type Pair, suggestMasks } from '../traffic/match/advice/su
 import type { Key, Matcher } from '../traffic/match/matcher.js';
 import type { Mask } from '../traffic/match/rules.js';
 import type { Redactor } from '../traffic/redact/redactor.js';
+import { LongTurns } from './playback/long-turns.js';
 import type { Recording } from './playlist.js';
 
 /** A listener can miss any number of times, and each miss is tried together with those remembered. */
@@ -47,14 +48,21 @@ export class MaskAdviser {
   }
 
   /** Nothing, unless masks have been tried and make `miss` a hit. */
-  advise(miss: Pair, recordings: readonly Recording[]): string[] {
+  advise(miss: Pair, recordings: readonly Recording[], longTurns = new LongTurns(recordings)): string[] {
     const { matcher, redactor } = this;
     const isRetry = ({ sent }: Pair): boolean => matcher.key(sent).exact === matcher.key(miss.sent).exact;
     this.misses = [...this.misses.filter((pair) => !isRetry(pair)), miss].slice(-MOST_REMEMBERED);
-    const hits = recordings.flatMap(({ request, played }) => (played ? { recorded: request, sent: request } : []));
+    const hits = longTurns.lastPlayed().map(({ request }) => ({ recorded: request, sent: request }));
     const advice = suggestMasks([miss, ...this.misses.slice(0, -1), ...hits], {
       matcher,
-      recordings: recordings.map(({ request, interaction }) => ({ request, response: interaction.response })),
+      recordings: recordings.map((one) => ({
+        get request() {
+          return one.request;
+        },
+        response: one.interaction.response,
+        historyLength: one.historyLength,
+        cover: longTurns.coverOf(one),
+      })),
       dummies: redactor.dummies(),
       clock: Date.now(),
     });

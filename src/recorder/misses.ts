@@ -130,8 +130,8 @@ export class MissExplainer {
   private compare(asked: ParsedRequest): Diagnosis {
     const { request, key } = asked;
     const { playback, options, adviser } = this;
-    const { recordings } = playback.playlist;
-    const { nearest, url, changes, differences, onlyLineEndings } = explain(request, recordings, {
+    const { playlist } = playback;
+    const { nearest, url, changes, differences, onlyLineEndings } = explain(request, playlist.comparableWith(asked), {
       matcher: this.context.matcher,
       dummies: this.redactor.dummies(),
       isUsed: (recording) => recording.played || adviser.isSpokenFor(recording, key),
@@ -140,9 +140,13 @@ export class MissExplainer {
       const problem = `The cassette ${playback.file} has no recording for this endpoint or one like it.`;
       return { reason: 'no-match', url, lines: [problem, `To record it: ${options.command([])}`] };
     }
-    const played = recordings.flatMap((recording) => (recording.played ? recording.interaction : []));
+    const played = playlist.recordings.flatMap((recording) => (recording.played ? recording.interaction : []));
     const turn = turnNumber(request, played);
-    const advice = adviser.advise({ recorded: nearest.request, sent: request }, recordings);
+    const advice = adviser.advise(
+      { recorded: nearest.request, sent: request },
+      playlist.recordings,
+      playlist.longTurns,
+    );
     const shown = this.context.allDifferences && differences.length > 0 ? differences : changes;
     const isCut = differences.some((line, index) => line !== shown[index]);
     const lines = [

@@ -1,6 +1,7 @@
 import { fromPlain, toPlain } from '../base/json/value.js';
 import { sum } from '../base/lists.js';
 import type { Exchange, Reply, Request } from '../traffic/http/types.js';
+import { withoutLongHistory } from '../traffic/match/history.js';
 import { askedFor, newToolCall } from '../traffic/providers/mcp/tool-use.js';
 import { AnswerReader } from '../traffic/providers/polls.js';
 import { readPrompt } from '../traffic/providers/read.js';
@@ -13,7 +14,7 @@ const plainCall = ({ name, arguments: given }: ToolCall) => ({ name, arguments: 
 const jsonCall = ({ name, arguments: given }: PlainCall) => ({ name, arguments: fromPlain(given) });
 
 export function modelFacts(answers: AnswerReader, request: Request, reply?: Reply): ModelFacts {
-  const prompt = readPrompt(request);
+  const prompt = readPrompt(withoutLongHistory(request));
   const answer = reply && answers.read(request, prompt, reply);
   if (!prompt && !answer) {
     const call = newToolCall(request);
@@ -33,7 +34,7 @@ export function modelFacts(answers: AnswerReader, request: Request, reply?: Repl
 export function tokensOf(exchanges: readonly Exchange[]): number {
   const answers = new AnswerReader();
   return sum(exchanges, ({ request, response }) => {
-    const usage = answers.read(request, readPrompt(request), response)?.usage;
+    const usage = answers.read(request, readPrompt(withoutLongHistory(request)), response)?.usage;
     return usage && usage.input + usage.output;
   });
 }

@@ -32,7 +32,10 @@ export function pairedRecording(
   recordings: readonly Recording[],
   matcher: Matcher,
 ): Recording | undefined {
-  const fitting = recordings.filter((recording) => placeInRun(recording.request) === placeInRun(request));
+  const { historyLength } = matcher.key(request);
+  const fitting = recordings.filter(
+    (one) => one.historyLength === historyLength && placeInRun(one.request) === placeInRun(request),
+  );
   return nearest(matcher.comparedView(request), fitting, (recording) => matcher.comparedView(recording.request));
 }
 

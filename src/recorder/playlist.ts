@@ -1,4 +1,4 @@
-import { addToGroup, groupBy } from '../base/lists.js';
+import { addToGroup, cached, groupBy } from '../base/lists.js';
 import type { Interaction } from '../cassette/types.js';
 import { Mentions } from '../traffic/folders/mentions.js';
 import type { Relocation } from '../traffic/folders/relocation.js';
@@ -8,24 +8,15 @@ import { holdsPlaceholder, type Unknown, unknownsOppositePlaceholders } from '..
 import type { View } from '../traffic/match/view.js';
 import type { Redactor } from '../traffic/redact/redactor.js';
 import type { Sanitised } from '../traffic/redact/sanitised.js';
+import { LongTurns } from './playback/long-turns.js';
+import { type Prepared, Recording } from './playback/recording.js';
 import type { ParsedRequest } from './request-reader.js';
 import type { RunFolders } from './run-folders.js';
 
+export type { Recording };
+
 /** A listener may see new masked values for weeks, so it forgets which recordings they were given. */
 const MOST_CLAIMS = 10_000;
-
-export interface Recording {
-  interaction: Interaction & { line?: number };
-  /** The stored request under today's rules, and in this run's folders. */
-  request: Sanitised<Request>;
-  key: Key;
-  relocation?: Relocation;
-  /** Its place in the cassette, from 0. */
-  position: number;
-  played: boolean;
-  /** Worked out when first needed. */
-  grantsToken?: boolean;
-}
 
 /** The recordings of one request, in the order in which they play. */
 export interface Match {
@@ -43,8 +34,12 @@ export class Playlist {
   private readonly claims = new Map<string, string>();
   private readonly timesClaimed = new Map<string, number>();
   private readonly views: (recording: string, workOut: () => View) => View;
-  private withPlaceholders?: Recording[];
   private readonly madeAt: number;
+  /** By `historyLength`. A group enters the index when a request of its length comes. */
+  private readonly byLength = new Map<number, Recording[]>();
+  private readonly indexed = new Set<number>();
+  private readonly withPlaceholders = new Map<number, Recording[]>();
+  private turns?: LongTurns;
 
   constructor(
     interactions: readonly Interaction[],
@@ -55,13 +50,25 @@ export class Playlist {
     this.views = redactor.memo();
     this.madeAt = redactor.revision;
     if (interactions.length === 0) return;
-    const relocations = interactions.map((interaction) => folders.relocationOf(interaction));
+    const prepareLater = (interaction: Interaction): Prepared => {
+      const relocation = folders.relocationOf(interaction);
+      return this.prepared(
+        redactor.recordedLater(relocation?.request ?? interaction.request, interactions),
+        relocation,
+      );
+    };
+    const lengths = interactions.map(({ request }) => matcher.historyLength(request));
+    const short = interactions.filter((_, index) => lengths[index] === 0);
+    const relocations = short.map((interaction) => folders.relocationOf(interaction));
     const requests = redactor.recorded(
-      interactions.map(({ request }, index) => relocations[index]?.request ?? request),
+      short.map(({ request }, index) => relocations[index]?.request ?? request),
       interactions,
     );
-    for (const [index, interaction] of interactions.entries())
-      this.add(interaction, requests[index], relocations[index]);
+    const prepared = requests.map((request, index) => this.prepared(request, relocations[index])).values();
+    for (const [index, interaction] of interactions.entries()) {
+      const length = lengths[index] ?? 0;
+      this.enter(interaction, length, (length === 0 && prepared.next().value) || prepareLater);
+    }
   }
 
   /** A secret has been learnt since it was made, which one of its requests may hold. */
@@ -70,10 +77,45 @@ export class Playlist {
   }
 
   add(interaction: Interaction, request = this.redactor.request(interaction.request), relocation?: Relocation): void {
-    const key = this.matcher.key(request);
-    const recording = { interaction, request, key, relocation, position: this.recordings.length, played: false };
+    const prepared = this.prepared(request, relocation);
+    this.peersOf(prepared.key);
+    this.index(this.enter(interaction, prepared.key.historyLength, prepared));
+  }
+
+  get longTurns(): LongTurns {
+    if (this.turns?.count !== this.recordings.length) this.turns = new LongTurns(this.recordings);
+    return this.turns;
+  }
+
+  /** The recordings to compare with a request that has matched none. */
+  comparableWith(asked: ParsedRequest): readonly Recording[] {
+    const near = this.longTurns.near(asked.key.historyLength);
+    if (near !== this.recordings || asked.key.historyLength > 0) this.fitFoldersTo(asked, near);
+    return near;
+  }
+
+  private prepared(request: Sanitised<Request>, relocation: Relocation | undefined): Prepared {
+    return { request, key: this.matcher.key(request), relocation };
+  }
+
+  private enter(
+    interaction: Interaction,
+    length: number,
+    state: Prepared | ((one: Interaction) => Prepared),
+  ): Recording {
+    const recording = new Recording(interaction, this.recordings.length, length, state);
     this.recordings.push(recording);
-    this.index(recording);
+    addToGroup(this.byLength, length, recording);
+    return recording;
+  }
+
+  /** The only recordings that a request could match. They are in the index from now on. */
+  private peersOf({ historyLength }: Key): readonly Recording[] {
+    const peers = this.byLength.get(historyLength) ?? [];
+    if (this.indexed.has(historyLength)) return peers;
+    this.indexed.add(historyLength);
+    for (const recording of peers) this.index(recording);
+    return peers;
   }
 
   /** Takes the cassette's own copies of recordings that it has. */
@@ -83,7 +125,7 @@ export class Playlist {
       const copy = copies.get(recording.interaction);
       if (!copy) continue;
       recording.interaction = copy;
-      recording.relocation ??= folders.relocationOf(copy);
+      recording.prepared.relocation ??= folders.relocationOf(copy);
       left--;
     }
   }
@@ -98,16 +140,18 @@ export class Playlist {
     const { key, request } = recording;
     addToGroup(this.exact, key.exact, recording);
     if (this.matcher.rules.mask.length > 0 || key.presets) addToGroup(this.masked, key.masked, recording);
-    if (this.withPlaceholders && this.hasPlaceholder(request)) this.withPlaceholders.push(recording);
+    const withPlaceholders = this.withPlaceholders.get(key.historyLength);
+    if (withPlaceholders && this.hasPlaceholder(request)) withPlaceholders.push(recording);
   }
 
   /** Exact matches, else masked ones, else those with a placeholder for what differs. */
   match(asked: ParsedRequest): Match {
+    const peers = this.peersOf(asked.key);
     const byKey = (): Recording[] | undefined => this.exact.get(asked.key.exact) ?? this.byMasks(asked.key);
     const found = byKey();
     const isSettled = found?.some(({ relocation, key }) => !relocation || key.headers.text === asked.key.headers.text);
-    const sequence = !isSettled && this.fitFoldersTo(asked) ? byKey() : found;
-    return sequence ? { sequence } : this.byPlaceholders(asked);
+    const sequence = !isSettled && this.fitFoldersTo(asked, peers) ? byKey() : found;
+    return sequence ? { sequence } : this.byPlaceholders(asked, peers);
   }
 
   /** Every recording that matches under the masks, for a request whose own are used up. */
@@ -135,20 +179,19 @@ export class Playlist {
   }
 
   /** Reads the recordings' folders as this request has them, since a path may be literal. Returns whether any changed. */
-  private fitFoldersTo(asked: ParsedRequest): boolean {
+  private fitFoldersTo(asked: ParsedRequest, recordings: readonly Recording[]): boolean {
     const mentions = new Mentions(asked.request);
     let changed = false;
-    for (const recording of this.recordings) {
-      if (!recording.relocation?.fitTo(mentions)) continue;
-      recording.request = this.redactor.request(recording.relocation.request);
-      recording.key = this.matcher.key(recording.request);
+    for (const { prepared, relocation } of recordings) {
+      if (!relocation?.fitTo(mentions)) continue;
+      Object.assign(prepared, this.prepared(this.redactor.request(relocation.request), relocation));
       changed = true;
     }
     if (!changed) return false;
     this.exact.clear();
     this.masked.clear();
-    this.withPlaceholders = undefined;
-    for (const recording of this.recordings) this.index(recording);
+    this.withPlaceholders.clear();
+    for (const recording of this.recordings) if (this.indexed.has(recording.historyLength)) this.index(recording);
     return true;
   }
 
@@ -156,13 +199,13 @@ export class Playlist {
     return holdsPlaceholder(this.matcher.view(request, true));
   }
 
-  private byPlaceholders({ request }: ParsedRequest): Match {
+  private byPlaceholders({ request, key: { historyLength } }: ParsedRequest, peers: readonly Recording[]): Match {
     let best: Match = { sequence: [] };
-    if (this.recordings.length === 0) return best;
-    this.withPlaceholders ??= this.recordings.filter(
-      ({ interaction, request }) => interaction.format === 1 || this.hasPlaceholder(request),
+    if (peers.length === 0) return best;
+    const withPlaceholders = cached(this.withPlaceholders, historyLength, () =>
+      peers.filter(({ interaction, request }) => interaction.format === 1 || this.hasPlaceholder(request)),
     );
-    const candidates = this.hasPlaceholder(request) ? this.recordings : this.withPlaceholders;
+    const candidates = this.hasPlaceholder(request) ? peers : withPlaceholders;
     if (candidates.length === 0) return best;
     const [view, dummies] = [this.matcher.maskedView(request, true), this.redactor.dummies()];
     for (const { request: recorded, interaction, key, position } of candidates) {

@@ -1,6 +1,7 @@
 import type { Interaction } from '../cassette/types.js';
 import type { Exchange, Reply, Request } from '../traffic/http/types.js';
 import type { Doubt } from '../traffic/match/doubt.js';
+import { withoutLongHistory } from '../traffic/match/history.js';
 import { newToolCall } from '../traffic/providers/mcp/tool-use.js';
 import { AnswerReader, isPoll } from '../traffic/providers/polls.js';
 import { readPrompt } from '../traffic/providers/read.js';
@@ -216,7 +217,10 @@ export class RunLog {
     if (
       !entry.facts &&
       exchange &&
-      (entry.on || readPrompt(exchange.request) || isPoll(exchange.request) || newToolCall(exchange.request))
+      (entry.on ||
+        readPrompt(withoutLongHistory(exchange.request)) ||
+        isPoll(exchange.request) ||
+        newToolCall(exchange.request))
     ) {
       const { request, response } = exchange;
       const clean = this.redactor.exchange({ request, response });

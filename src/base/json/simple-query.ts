@@ -1,5 +1,6 @@
 // The part of JSONPath that needs no library: `.name`, `['name']`, `[0]`, `[*]` over a list, `[:-1]`, and
 // `[?@.a.b[0]=='text']` with `==` or `!=`.
+import { isLongList, oncePerObject } from './long-lists.js';
 import { mapChildren, valueAt } from './path.js';
 import type { Json } from './value.js';
 
@@ -27,17 +28,17 @@ export class SimpleQuery {
     this.steps = found.map(stepOf);
   }
 
-  some(value: Json | undefined, test: (found: Json) => boolean, depth = 0): boolean {
+  /** Makes a test of whether anything that is selected passes `test`. */
+  some(test: (found: Json) => boolean, depth = 0): (value: Json | undefined) => boolean {
     const step = this.steps[depth];
-    if (value === undefined) return false;
-    if (step === undefined) return test(value);
-    if (typeof step === 'string') return value instanceof Map && this.some(value.get(step), test, depth + 1);
-    if (!Array.isArray(value)) return false;
-    for (let index = 0; index < value.length; index++) {
-      const item = value[index] ?? null;
-      if (step(item, index, value.length) && this.some(item, test, depth + 1)) return true;
-    }
-    return false;
+    if (step === undefined) return (value) => value !== undefined && test(value);
+    const inChild = this.some(test, depth + 1);
+    if (typeof step === 'string') return (value) => value instanceof Map && inChild(value.get(step));
+    const inMessage = oncePerObject(inChild);
+    return (value) => {
+      const inItem = isLongList(value) ? inMessage : inChild;
+      return Array.isArray(value) && value.some((item, index) => step(item, index, value.length) && inItem(item));
+    };
   }
 
   /** A copy with what is selected changed, or `value` itself if nothing is. Undefined removes a member. */

@@ -57,28 +57,30 @@ export class Changes {
     );
   }
 
-  private copy(value: Json, path: JsonPath, field: Field): Json[] | JsonObject {
+  private copy(value: Json, path: JsonPath, field: Field, added: Json[] = []): Json[] | JsonObject {
     if (!(value instanceof Map || Array.isArray(value))) {
       field.fail(
         `${pathText(path)} is not a list or mapping in the request that this one continues. Correct the path.`,
       );
     }
-    if (this.own.has(value)) return value;
-    this.copied += value instanceof Map ? value.size * 4 : value.length;
+    if (this.own.has(value) && added.length === 0) return value;
+    if (!this.own.has(value)) this.copied += value instanceof Map ? value.size * 4 : value.length;
     if (this.copied > MAX_COPIED_ITEMS)
       field.fail('the continuations in this cassette are too large to expand. Split it.');
-    const copy = value instanceof Map ? new Map(value) : [...value];
+    // A list that grew by pushing would keep half as much again in spare room.
+    const copy = value instanceof Map ? new Map(value) : value.concat(added);
     this.own.add(copy);
     return copy;
   }
 
-  /** The list or mapping at `path`, safe to change. */
-  private open(path: JsonPath, field: Field): Json[] | JsonObject {
-    let node = this.copy(this.root, [], field);
+  /** The list or mapping at `path`, safe to change. A list ends with `added`. */
+  private open(path: JsonPath, field: Field, added?: Json[]): Json[] | JsonObject {
+    const addedAt = (depth: number): Json[] | undefined => (depth === path.length ? added : undefined);
+    let node = this.copy(this.root, [], field, addedAt(0));
     this.root = node;
     for (const [index, step] of path.entries()) {
       const [child, here] = [valueAt(node, step), path.slice(0, index + 1)];
-      const copy = this.copy(child === undefined ? this.missing(here, field) : child, here, field);
+      const copy = this.copy(child === undefined ? this.missing(here, field) : child, here, field, addedAt(index + 1));
       put(node, step, copy);
       node = copy;
     }
@@ -104,9 +106,12 @@ export class Changes {
   }
 
   private append(path: JsonPath, field: Field): void {
-    const list = this.open(path, field);
+    const list = this.open(
+      path,
+      field,
+      field.items().map(({ value }) => value ?? null),
+    );
     if (!Array.isArray(list)) field.fail(`${pathText(path)} is not a list. Use "set" to change it.`);
-    for (const item of field.items()) list.push(item.value ?? null);
   }
 }
 

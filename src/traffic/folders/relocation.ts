@@ -24,6 +24,11 @@ interface Reading {
   isLiteral: boolean;
 }
 
+interface Mentioned {
+  all: (Mention & Reading)[];
+  byPath: Map<string, (Mention & Reading)[]>;
+}
+
 /** A path in a request, and what its placeholder turned out to stand for. */
 export type ReadPath = Pick<Place, 'role' | 'below'> & Pick<Reading, 'folder' | 'isLiteral'>;
 
@@ -64,6 +69,7 @@ export class Move {
   );
   private readonly places = new Map<string, Place[]>();
   private readonly readings = new Map<string, Reading[]>();
+  private readonly mentioned = new WeakMap<Mentions, Map<Reading[], Mentioned>>();
 
   constructor(
     private readonly recorded: Folders,
@@ -77,6 +83,20 @@ export class Move {
 
   editor(read: (place: Place) => Reading | undefined): Editor {
     return (text) => this.placesIn(text).map((place) => editOf(place, read(place)));
+  }
+
+  /** Where another request has any reading of such a placeholder. */
+  mentionsLike(place: Place, mentions: Mentions): Mentioned {
+    const readings = this.readingsOf(place);
+    const byReadings = cached(this.mentioned, mentions, () => new Map<Reading[], Mentioned>());
+    return cached(byReadings, readings, () => {
+      const all = readings.flatMap((one) =>
+        mentions.of(one.text, one.folder, place.form).map((mention) => ({ ...mention, ...one })),
+      );
+      const inOrder = all.toSorted((a, b) => a.at - b.at);
+      const isOneReading = all.every(({ text }) => text === all[0]?.text);
+      return { all: isOneReading ? all.slice(0, 1) : all, byPath: groupBy(inOrder, ({ below }) => below) };
+    });
   }
 
   /** The likeliest first: this run's folder, then one that was the same folder when recorded, then the recorded one. */
@@ -108,19 +128,18 @@ export class Move {
 
 /** One recording in one run. A path may have equalled a folder by chance, so each placeholder has several readings. */
 export class Relocation {
-  /** The recorded request as this run would send it. */
-  request: Request;
-  private readonly places: Place[];
+  private read?: { request: Request; places: Place[] };
   /** Undefined while each place has its likeliest reading. */
   private chosen?: (Reading | undefined)[];
 
   constructor(
     private readonly stored: Request,
     private readonly move: Move,
-  ) {
-    const { request, edits } = move.likeliest.edit(stored);
-    this.request = request;
-    this.places = edits.map(({ place }) => place);
+  ) {}
+
+  /** The recorded request as this run would send it. */
+  get request(): Request {
+    return this.state.request;
   }
 
   get hasMoved(): boolean {
@@ -128,7 +147,7 @@ export class Relocation {
   }
 
   get paths(): ReadPath[] {
-    return this.places.flatMap((place, index) => {
+    return this.state.places.flatMap((place, index) => {
       const [{ role, below }, reading] = [place, this.readingAt(place, index)];
       return reading ? { role, below, folder: reading.folder, isLiteral: reading.isLiteral } : [];
     });
@@ -137,27 +156,21 @@ export class Relocation {
   /** Reads each placeholder as another request has that path. Returns whether `request` has changed. */
   fitTo(mentions: Mentions): boolean {
     const seen = new Map<string, number>();
-    const byKind = new Map<string, { all: (Mention & Reading)[]; byPath: Map<string, (Mention & Reading)[]> }>();
-    const chosen = this.places.map((place) => {
+    const chosen = this.state.places.map((place) => {
       const readings = this.move.readingsOf(place);
-      const { all, byPath } = cached(byKind, writePlaceholder(place), () => {
-        const all = readings.flatMap((one) =>
-          mentions.of(one.text, one.folder, place.form).map((mention) => ({ ...mention, ...one })),
-        );
-        const inOrder = all.toSorted((a, b) => a.at - b.at);
-        const isOneReading = all.every(({ text }) => text === all[0]?.text);
-        return { all: isOneReading ? all.slice(0, 1) : all, byPath: groupBy(inOrder, ({ below }) => below) };
-      });
+      const { all, byPath } = this.move.mentionsLike(place, mentions);
+      if (all.length < 2) return all[0] ?? readings[0];
       const path = writePlaceholder(place) + place.below;
       const [same, nth] = [byPath.get(place.below), seen.get(path) ?? 0];
       seen.set(path, nth + 1);
       // A path that has no equal may differ in what a mask hides.
       return same?.[nth] ?? same?.at(-1) ?? closest(all, place.below) ?? readings[0];
     });
-    if (this.places.every((place, index) => chosen[index]?.text === this.readingAt(place, index)?.text)) return false;
+    if (this.state.places.every((place, index) => chosen[index]?.text === this.readingAt(place, index)?.text))
+      return false;
     this.chosen = chosen;
     let next = 0;
-    this.request = editRequest(
+    this.state.request = editRequest(
       this.stored,
       this.move.editor(() => chosen[next++]),
     );
@@ -173,6 +186,13 @@ export class Relocation {
       return readings.find((reading) => reading.folder === folder) ?? readings[0];
     });
     return editReply(stored, editor);
+  }
+
+  private get state(): NonNullable<Relocation['read']> {
+    if (this.read) return this.read;
+    const { request, edits } = this.move.likeliest.edit(this.stored);
+    this.read = { request, places: edits.map(({ place }) => place) };
+    return this.read;
   }
 
   private readingAt(place: Place, index: number): Reading | undefined {

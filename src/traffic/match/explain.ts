@@ -1,4 +1,5 @@
 import { type Difference, differences } from '../../base/json/diff.js';
+import { someString } from '../../base/json/long-lists.js';
 import { valueAt } from '../../base/json/path.js';
 import type { Json } from '../../base/json/value.js';
 import type { Request } from '../http/types.js';
@@ -57,6 +58,15 @@ function changesBetween(
   return { changes, differences: all.map((difference) => lineOf(difference, true)) };
 }
 
+const holdsCarriageReturn = someString((text) => /\r|\\r/.test(text));
+
+function differOnlyInLineEndings(recorded: Sanitised<Request>, sent: Sanitised<Request>, matcher: Matcher): boolean {
+  // Masking reads both requests whole, which is slow for a long conversation.
+  if (![recorded, sent].some((request) => holdsCarriageReturn(matcher.view(request)))) return false;
+  const unified = matcher.with(['line-endings']);
+  return differences(unified.maskedView(recorded), unified.maskedView(sent)).next().done === true;
+}
+
 /** Why `request` matched none of `recordings`. One that `isUsed` is less likely to be the one that was meant. */
 export function explain<T extends { request: Sanitised<Request> }>(
   request: Sanitised<Request>,
@@ -82,11 +92,10 @@ export function explain<T extends { request: Sanitised<Request> }>(
     String(valueAt(ofRecorded.value(plainUrl(found.request)), 'url')),
     ofSent.anywhere(String(valueAt(ofUrl.value(plainUrl(request)), 'url'))),
   ];
-  const unified = matcher.with(['line-endings']);
   return {
     nearest: found,
     url,
     ...changesBetween(ofRecorded.value(recorded) as View, ofSent.value(sent) as View, urls, dummies),
-    onlyLineEndings: differences(unified.maskedView(found.request), unified.maskedView(request)).next().done === true,
+    onlyLineEndings: differOnlyInLineEndings(found.request, request, matcher),
   };
 }

@@ -99,6 +99,13 @@ export class Masks {
     return { view: masked, values: masking.values };
   }
 
+  /** Whether a mask takes out all of this member of a JSON body, if it is a list. */
+  hidesMember(name: string, url: string): boolean {
+    const isHidden = ({ whole, path }: Rule): boolean =>
+      whole && path?.(new Map([[name, []]])).some(({ length }) => length < 2) === true;
+    return this.rulesFor(url).some(isHidden);
+  }
+
   hidesHeader(name: string, url: string): boolean {
     return this.rulesFor(url).some((rule) => rule.whole && rule.header?.(name));
   }

@@ -5,6 +5,7 @@ import type { Request } from '../http/types.js';
 import { presetsFor } from '../presets/list.js';
 import type { Sanitised } from '../redact/sanitised.js';
 import { type OtherHeaders, otherHeaders } from './headers.js';
+import { longHistoryOf } from './history.js';
 import type { MaskedValue } from './masking.js';
 import { Masks } from './masks.js';
 import { PresetMasks } from './preset-masks.js';
@@ -22,6 +23,7 @@ export interface Key {
   values: readonly MaskedValue[];
   rpcIds: readonly Json[];
   headers: OtherHeaders;
+  historyLength: number;
 }
 
 /** The matching rules in force. */
@@ -56,9 +58,19 @@ export class Matcher {
       return isOther ? this.maskedHeader(name, value, request.url) : undefined;
     });
     const values = [...(preset?.values ?? []), ...(masking?.values ?? [])];
-    const key = { exact, masked, presets: preset?.names, headers, values, rpcIds: rpcIds(request.body) };
+    const [presets, historyLength] = [preset?.names, this.historyLength(request)];
+    const key = { exact, masked, presets, headers, values, rpcIds: rpcIds(request.body), historyLength };
     this.keys.set(request, key);
     return key;
+  }
+
+  /**
+   * How many messages a long history has, and 0 for any other request. Neither a redaction nor a move to other folders
+   * changes it, so requests that differ in it cannot match, whatever else they hold.
+   */
+  historyLength(request: Request): number {
+    const history = longHistoryOf(request);
+    return !history || this.masks.hidesMember(history.name, request.url) ? 0 : history.items.length;
   }
 
   /** What counts of a request, before masks. */

@@ -1,13 +1,27 @@
 import type { Difference } from '../../base/json/diff.js';
+import { valueAt } from '../../base/json/path.js';
 import type { Json } from '../../base/json/value.js';
 import { writeJson } from '../../base/json/write.js';
+import { sum } from '../../base/lists.js';
 import { commonEnds } from '../../base/words.js';
 import { splitUrl } from '../http/url.js';
 import { alignedDifferences } from './align.js';
+import { HISTORY_NAMES } from './history.js';
 import type { View } from './view.js';
 
 /** Another endpoint is further away than any edit to the body. */
 const WEIGHTS: Record<string, number> = { method: 3000, url: 1000 };
+
+/** What each further item costs where several in a row are gone. */
+const CHEAPEST_ITEM = 0.25;
+
+/** How many more messages one history has than the other, which is known without comparing them. */
+function lengthGap(one: View, other: View): number {
+  return sum(HISTORY_NAMES, (name) => {
+    const [a, b] = [valueAt(one, 'json', name), valueAt(other, 'json', name)];
+    return Array.isArray(a) && Array.isArray(b) ? Math.abs(a.length - b.length) : 0;
+  });
+}
 
 function cost({ path, before, after }: Difference): number {
   const weight = WEIGHTS[String(path[0])] ?? 1;
@@ -43,11 +57,12 @@ export function nearest<T>(
   let least = Number.POSITIVE_INFINITY;
   for (const candidate of candidates) {
     const factor = isUnlikely(candidate) ? 3 : 1;
+    if (factor * (1 + CHEAPEST_ITEM * lengthGap(viewOf(candidate), view)) >= least) continue;
     let [total, dropping] = [factor, false];
     for (const difference of alignedDifferences(viewOf(candidate), view)) {
       // A history that was trimmed has lost several items in one edit.
       const drops = difference.after === undefined && typeof difference.path.at(-1) === 'number';
-      total += factor * (drops && dropping ? 0.25 : cost(difference));
+      total += factor * (drops && dropping ? CHEAPEST_ITEM : cost(difference));
       dropping = drops;
       if (total >= least) break;
     }

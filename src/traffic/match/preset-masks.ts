@@ -54,9 +54,8 @@ function testFor({ url: glob = '*', has }: PresetRequest): Test {
   const piece = glob.split('*').reduce((longest, other) => (other.length > longest.length ? other : longest));
   const fits = (url: string): boolean => !piece || (url.includes(piece) && fitsGlob(glob, url));
   if (!has) return fits;
-  const query = queryOf(has.path);
-  const isText = (text: Json): boolean => typeof text === 'string' && text.startsWith(has.starts ?? '');
-  return (url, body) => fits(url) && query.some(body, isText);
+  const hasText = queryOf(has.path).some((text) => typeof text === 'string' && text.startsWith(has.starts ?? ''));
+  return (url, body) => fits(url) && hasText(body);
 }
 
 /** An id is left where it is, and entered in `ids` with whether to echo it. */

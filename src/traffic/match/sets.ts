@@ -1,19 +1,20 @@
 // Two lists in a request to a model are sets, whose order follows a hash seed or a race: a schema's `required`, and
 // the results of parallel tool calls. Each is put into one order. A request that has it already is not copied.
+import { isLongList, oncePerObject } from '../../base/json/long-lists.js';
 import { mapChildren, valueAt } from '../../base/json/path.js';
 import type { Json, JsonObject } from '../../base/json/value.js';
+import { HISTORY_NAMES } from './history.js';
 
-/** The members at the top of a request that hold JSON Schemas, and those that hold the conversation. */
+/** The members at the top of a request that hold JSON Schemas. */
 const WITH_SCHEMAS = new Set(
   `tools functions toolConfig response_format text format output_config output_format generationConfig session
   setup`.split(/\s+/),
 );
-const WITH_TURNS = new Set(['messages', 'input', 'contents']);
 /** In a schema these hold data, which may look like a schema. */
 const DATA = new Set<unknown>(['const', 'default', 'enum', 'example', 'examples', 'input_examples']);
 const CALL_IDS = new Set<unknown>(['id', 'call_id', 'toolUseId']);
 /** It marks the end of the prompt, whichever result stands there. */
-const CACHE_MARK = 'cache_control';
+export const CACHE_MARK = 'cache_control';
 
 function sorted<T>(items: T[], isAfter: (a: T, b: T) => boolean): T[] {
   if (!items.some((item, index) => index > 0 && isAfter(items[index - 1] as T, item))) return items;
@@ -47,14 +48,16 @@ function answeredCall(item: Json | undefined): string | undefined {
   return typeof id === 'string' ? id : undefined;
 }
 
-function callOrder(value: Json, order = new Map<Json, number>()): Map<Json, number> {
-  if (answeredCall(value) !== undefined) return order;
+const answersCall = (item: Json): boolean => answeredCall(item) !== undefined;
+
+function callsIn(value: Json, ids: Json[] = []): Json[] {
+  if (answersCall(value)) return ids;
   mapChildren(value, (child, key) => {
-    if (!CALL_IDS.has(key)) callOrder(child, order);
-    else if (!order.has(child)) order.set(child, order.size);
+    if (CALL_IDS.has(key)) ids.push(child);
+    else callsIn(child, ids);
     return child;
   });
-  return order;
+  return ids;
 }
 
 function withMarkOf(old: Json | undefined, item: Json): Json {
@@ -65,10 +68,10 @@ function withMarkOf(old: Json | undefined, item: Json): Json {
 }
 
 /** Sorts each run of results that stand side by side. */
-function withRunsSorted(items: Json[], isAfter: (a: Json, b: Json) => boolean): Json[] {
+function withRunsSorted(items: Json[], isAfter: (a: Json, b: Json) => boolean, isResult = answersCall): Json[] {
   let result = items;
   for (let start = 0, end = 0; start < items.length - 1; start = ++end) {
-    while (answeredCall(items[end]) !== undefined) end++;
+    while (isResult(items[end] ?? null)) end++;
     if (end - start < 2) continue;
     const run = items.slice(start, end);
     const inOrder = sorted(run, isAfter);
@@ -78,25 +81,40 @@ function withRunsSorted(items: Json[], isAfter: (a: Json, b: Json) => boolean): 
   return result;
 }
 
+function hasSeveralResults(turn: Json): boolean {
+  const blocks = blocksOf(turn);
+  return Array.isArray(blocks) && blocks.length > 1 && blocks.filter(answersCall).length > 1;
+}
+
+const EACH_TIME = { answersCall, hasSeveralResults, callsIn: (turn: Json) => callsIn(turn) };
+const ONCE: typeof EACH_TIME = {
+  answersCall: oncePerObject(answersCall),
+  hasSeveralResults: oncePerObject(hasSeveralResults),
+  callsIn: oncePerObject(EACH_TIME.callsIn),
+};
+
 /** By the order of the calls, or by id where the server keeps the calls. */
 function withResultsInCallOrder(turns: Json[]): Json {
+  const read = isLongList(turns) ? ONCE : EACH_TIME;
   let order: Map<Json, number> | undefined;
   const isAfter = (a: Json, b: Json): boolean => {
-    order ??= callOrder(turns);
+    order ??= new Map([...new Set(turns.flatMap(read.callsIn))].map((id, index) => [id, index]));
     const [one = '', other = ''] = [answeredCall(a), answeredCall(b)];
     const gap = (order.get(one) ?? -1) - (order.get(other) ?? -1);
     return gap === 0 ? one > other : gap > 0;
   };
-  return mapChildren(withRunsSorted(turns, isAfter), (turn) => {
+  return mapChildren(withRunsSorted(turns, isAfter, read.answersCall), (turn) => {
+    if (!read.hasSeveralResults(turn)) return turn;
     const blocks = blocksOf(turn);
-    if (!Array.isArray(blocks) || blocks.length < 2) return turn;
-    return mapChildren(turn, (child) => (child === blocks ? withRunsSorted(blocks, isAfter) : child));
+    return mapChildren(turn, (child) =>
+      child === blocks && Array.isArray(child) ? withRunsSorted(child, isAfter) : child,
+    );
   });
 }
 
 export function withSetsInOrder(body: JsonObject): Json {
   return mapChildren(body, (value, name) => {
     if (WITH_SCHEMAS.has(String(name))) return withRequiredSorted(value);
-    return WITH_TURNS.has(String(name)) && Array.isArray(value) ? withResultsInCallOrder(value) : value;
+    return HISTORY_NAMES.includes(String(name)) && Array.isArray(value) ? withResultsInCallOrder(value) : value;
   });
 }

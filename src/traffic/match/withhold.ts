@@ -151,9 +151,8 @@ export class Withholding {
   }
 
   private inText(text: string): string {
-    const elsewhere = this.isOpen(text)
-      ? []
-      : [...this.places.surroundings.values()].flatMap((around) => rangesAfter(text, around));
+    const found = [...this.places.surroundings.values()].flatMap((around) => rangesAfter(text, around));
+    const elsewhere = found.length > 0 && this.isOpen(text) ? [] : found;
     const isPlain = ([start, end]: Range): boolean => !text.startsWith(PLACEHOLDER, start) && start < end;
     const ranges = [...(this.rangesByText.get(text) ?? []), ...elsewhere.filter(isPlain)].sort((a, b) => a[0] - b[0]);
     let [result, from] = ['', 0];

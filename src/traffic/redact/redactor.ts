@@ -164,14 +164,17 @@ export class Redactor {
   recorded(requests: readonly Request[], exchanges: readonly Exchange[] = []): Sanitised<Request>[] {
     const json = new JsonRedactor(this.notLearning, 'request', { parts: new Map() });
     const clean = requests.map((request) => this.requestWith(json, request));
-    if (exchanges.length > 0 && clean.some((request, index) => request !== requests[index])) {
-      for (const exchange of exchanges) this.noteRecordedCursors(exchange);
-      this.cache = new ScanCache();
+    if (clean.some((request, index) => request !== requests[index]) && this.noteCursorsOfAll(exchanges))
       return this.recorded(requests);
-    }
     this.cache.noteRecorded(clean.filter(({ body }, index) => body === requests[index]?.body));
     this.recordings = requests.length;
     return clean;
+  }
+
+  /** `recorded`, for a request that was left out of it until it was needed. */
+  recordedLater(request: Request, exchanges: readonly Exchange[]): Sanitised<Request> {
+    const clean = this.request(request);
+    return clean !== request && this.noteCursorsOfAll(exchanges) ? this.request(request) : clean;
   }
 
   /** For a recording that plays: what it hands the client to send back stays, as it did when it was recorded. */
@@ -331,6 +334,14 @@ export class Redactor {
     };
     const clips = withMembers(body.clips, { client: clean(body.clips.client), server: clean(body.clips.server) });
     return withMembers(reply, { body: withMembers(body, { clips }) });
+  }
+
+  /** Returns whether any of them is new to it, so that what it has scanned is to be scanned again. */
+  private noteCursorsOfAll(exchanges: readonly Exchange[]): boolean {
+    if (exchanges.every((exchange) => this.cursorsNoted.has(exchange))) return false;
+    for (const exchange of exchanges) this.noteRecordedCursors(exchange);
+    this.cache = new ScanCache();
+    return true;
   }
 
   private noteCursors(exchange: Exchange): void {

@@ -88,7 +88,7 @@ test("every preset's path selects what the JSONPath library selects", () => {
   for (const path of kinds.flatMap(({ has, masks }) => [has, ...masks].flatMap((one) => one?.path ?? []))) {
     for (const body of bodies) {
       const found = [];
-      new SimpleQuery(path).some(body, (value) => found.push(value) === 0);
+      new SimpleQuery(path).some((value) => found.push(value) === 0)(body);
       expect(found, path).toEqual(compileQuery(path)(body).map((steps) => valueAt(body, ...steps)));
     }
   }

@@ -7,6 +7,7 @@ import { cached } from '../../../base/lists.js';
 import { bodyBytes } from '../../http/body.js';
 import type { Reply } from '../../http/types.js';
 import { readAnswer } from '../../providers/read.js';
+import { HISTORY_NAMES } from '../history.js';
 import { Masks } from '../masks.js';
 import type { MaskRule } from '../rules.js';
 import type { View } from '../view.js';
@@ -47,38 +48,52 @@ const replyText = (reply: Reply): string =>
     return [...headers, bodyBytes(reply.body).toString(), ...said].join('\n');
   });
 
-const holds = (view: View, value: string): boolean => textsOf(view).some(({ text }) => text.includes(value));
+/** Which message of its history a text is in, and -1 for any other text. */
+const messageOf = ({ path: [part, name, index] }: Text): number =>
+  part === 'json' && HISTORY_NAMES.includes(String(name)) && typeof index === 'number' ? index : -1;
+
+interface Recorded {
+  view: View;
+  /** The view is a later turn's, and this one has only so many of its messages. */
+  upTo?: number;
+  reply?: Reply;
+}
 
 export class Evidence {
   private readonly hiddenByRule = new Map<string, Hidden>();
+  private readonly firstMessages = new Map<View, Map<string, number>>();
+  /** Between them they have all that any recorded request has. */
+  private readonly views: readonly View[];
 
   constructor(
-    private readonly recordings: readonly { view: View; reply?: Reply }[],
+    private readonly recordings: readonly Recorded[],
     private readonly sent: readonly View[],
-  ) {}
+  ) {
+    this.views = recordings.filter(({ upTo }) => upTo === undefined).map(({ view }) => view);
+  }
 
   isRecorded(value: string): boolean {
-    return this.recordings.some(({ view }) => holds(view, value)) || this.firstReplyWith(value) !== -1;
+    return this.views.some((view) => this.holds({ view }, value)) || this.firstReplyWith(value) !== -1;
   }
 
   wasSent(value: string): boolean {
-    return this.sent.some((view) => holds(view, value));
+    return this.sent.some((view) => this.holds({ view }, value));
   }
 
   /** A reply had it before any request did, so a replay hands out the same value again. */
   cameFromServer(value: string): boolean {
     const reply = this.firstReplyWith(value);
-    return reply !== -1 && !this.recordings.slice(0, reply + 1).some(({ view }) => holds(view, value));
+    return reply !== -1 && !this.recordings.slice(0, reply + 1).some((one) => this.holds(one, value));
   }
 
   /** The reply to a request that has it has it too. */
   isRepeatedInReply(value: string): boolean {
-    return this.recordings.some(({ view, reply }) => reply && holds(view, value) && replyText(reply).includes(value));
+    return this.recordings.some((one) => one.reply && this.holds(one, value) && replyText(one.reply).includes(value));
   }
 
   /** Everywhere that a recorded request has this value. */
   *sitesOf(value: string): Generator<{ site: Site; view: View }> {
-    for (const { view } of this.recordings) {
+    for (const view of this.views) {
       for (const { path, text } of textsOf(view)) {
         for (let start = text.indexOf(value); start !== -1; start = text.indexOf(value, start + value.length)) {
           const splitsNumber = (at: number): boolean => at > 0 && /^\d\d$/.test(text.slice(at - 1, at + 1));
@@ -97,8 +112,18 @@ export class Evidence {
         const known = cached(hiddenByView, view, () => new Map<string, string[]>());
         return cached(known, name, () => masks.apply(view).values.map(({ text }) => text));
       };
-      return { recorded: this.recordings.map(({ view }) => values(view)), sent: this.sent.map(values) };
+      return { recorded: this.views.map(values), sent: this.sent.map(values) };
     });
+  }
+
+  private holds({ view, upTo = Number.POSITIVE_INFINITY }: Recorded, value: string): boolean {
+    const firstMessage = (): number =>
+      textsOf(view).reduce(
+        (first, one) => (one.text.includes(value) ? Math.min(first, messageOf(one)) : first),
+        Number.POSITIVE_INFINITY,
+      );
+    const known = cached(this.firstMessages, view, () => new Map<string, number>());
+    return cached(known, value, firstMessage) < upTo;
   }
 
   private firstReplyWith(value: string): number {

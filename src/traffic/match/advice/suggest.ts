@@ -1,5 +1,6 @@
 // From pairs of a recorded request and the one sent in its place, to the narrowest masks that make them hits.
 import type { Difference } from '../../../base/json/diff.js';
+import { groupBy } from '../../../base/lists.js';
 import { bodyBytes } from '../../http/body.js';
 import type { Reply, Request } from '../../http/types.js';
 import type { Sanitised } from '../../redact/sanitised.js';
@@ -18,11 +19,20 @@ export interface Pair {
   sent: Sanitised<Request>;
 }
 
+export interface Recorded {
+  request: Sanitised<Request>;
+  response?: Reply;
+  /** For a turn of a long conversation. Its own `request` may be costly to get. */
+  historyLength?: number;
+  /** A later turn that has all that this one has, in the same places, and is read instead. */
+  cover?: { request: Sanitised<Request> };
+}
+
 export interface Trial {
   /** The rules already in force. */
   matcher: Matcher;
   /** The whole cassette, in order. */
-  recordings: readonly { request: Sanitised<Request>; response?: Reply }[];
+  recordings: readonly Recorded[];
   /** What the run sends in place of keys. */
   dummies?: readonly string[];
   /** When the requests were sent, in milliseconds: a date near to it was probably read from the clock. */
@@ -76,8 +86,10 @@ function read(pair: Pair, trial: Trial): Reading | undefined {
 /** Whether two recordings with different replies would become one request. */
 function confuses(masks: readonly Mask[], { matcher, recordings }: Trial): boolean {
   const wider = matcher.with(masks);
-  const first = new Map<string, Trial['recordings'][number]>();
+  const first = new Map<string, Recorded>();
+  const byLength = groupBy(recordings, ({ historyLength }) => historyLength);
   return recordings.some((recording) => {
+    if (byLength.get(recording.historyLength)?.length === 1) return false;
     const { masked } = wider.key(recording.request);
     const other = first.get(masked) ?? recording;
     first.set(masked, other);
@@ -189,7 +201,11 @@ export function suggestMasks(pairs: readonly Pair[], trial: Trial): Advice {
   let readings = missed.flatMap((pair) => read(pair, trial) ?? []);
   if (readings.length === 0) return { suggestions: [], uncured: missed, alike: 0 };
   const evidence = new Evidence(
-    recordings.map(({ request, response }) => ({ view: matcher.comparedView(request), reply: response })),
+    recordings.map((one) => ({
+      view: matcher.comparedView((one.cover ?? one).request),
+      upTo: one.cover && one.historyLength,
+      reply: one.response,
+    })),
     pairs.map(({ sent }) => matcher.comparedView(sent)),
   );
   let found = cure(readings, evidence, trial);

@@ -1,5 +1,5 @@
 // Lays a recorded request beside what each replay sent in its place, and sorts the differences into noise and edits.
-import { canonical } from '../../../base/json/canonical.js';
+import { fingerprintOfItem, shortCanonical } from '../../../base/json/canonical.js';
 import { parseEmbedded } from '../../../base/json/parse.js';
 import type { JsonPath } from '../../../base/json/path.js';
 import { isNumber, type Json } from '../../../base/json/value.js';
@@ -93,7 +93,7 @@ export class Comparison {
       }
       return;
     }
-    if (areEqual(mapSamples(samples, (value) => (value === undefined ? '' : canonical(value))))) return;
+    if (areEqual(mapSamples(samples, (value) => (value === undefined ? '' : shortCanonical(value))))) return;
     const written = mapSamples(samples, (value) => (value === undefined ? '' : scalarText(value)));
     if (this.isRepositoryState(written, path) || this.isRevalidation(written, path)) return;
     if (isAll(samples, (value) => typeof value === 'string')) this.compareTexts(samples, path);
@@ -127,13 +127,15 @@ export class Comparison {
 
   private compareLists(samples: Samples<Json[]>, written: Samples, path: JsonPath): void {
     const [old] = samples;
-    if (isShuffled(mapSamples(samples, (items) => items.map(canonical)))) {
+    const prints = mapSamples(samples, (items) => items.map(fingerprintOfItem));
+    if (isShuffled(prints)) {
       const isConversation = old.some((item) => item instanceof Map && item.has('role'));
       if (isConversation || !(varies(written) || this.judging.byLooks || SETS.has(path.at(-1)))) this.hasEdits = true;
       else this.passages.push({ path, what: 'The order of a list', rule: { unordered: true }, samples: written });
     } else if (samples.some(({ length }) => length !== old.length)) this.hasEdits = true;
     else {
       for (const index of old.keys()) {
+        if (areEqual(mapSamples(prints, (all) => all[index] ?? ''))) continue;
         this.compare(
           mapSamples(samples, (items) => items[index]),
           [...path, index],
