@@ -7,6 +7,7 @@ import { installPeers } from './peers/install.js';
 import { BenchError, CACHE, progress } from './processes.js';
 import { Recordings } from './recordings.js';
 import { checker } from './rows/check.js';
+import { conversationLookup, conversationMemory } from './rows/conversation.js';
 import { download } from './rows/download.js';
 import { firstEvent, recordingCost } from './rows/record.js';
 import { first, large, many, memory, repeats, streams } from './rows/replay.js';
@@ -37,6 +38,8 @@ const ROWS = [
   manyMisses,
   manyPruned,
   memory,
+  conversationMemory,
+  conversationLookup,
   socketMessages,
   audioHour,
   download,

@@ -25,11 +25,11 @@ Authorization: Bearer ${['sk', 'proj', 'b3Nc7Hq1Zr'.repeat(6)].join('-')}
 X-Stainless-Async: false
 x-stainless-retry-count: 0`.replaceAll('\n', '\r\n');
 
+export const headOf = (path, body) =>
+  `POST ${path} HTTP/1.1\r\n${HEADERS}\r\nContent-Length: ${Buffer.byteLength(body)}\r\n\r\n`;
+
 export function wireOf(exchange) {
-  const { request } = exchange;
-  exchange.wire ??= Buffer.from(
-    `POST ${PATH} HTTP/1.1\r\n${HEADERS}\r\nContent-Length: ${Buffer.byteLength(request)}\r\n\r\n${request}`,
-  );
+  exchange.wire ??= Buffer.from(headOf(PATH, exchange.request) + exchange.request);
   return exchange.wire;
 }
 
@@ -72,12 +72,12 @@ function endsChunks(pieces) {
 }
 
 /** `tunnel` is the target of CONNECT, if any; `trust` is a secure context, or absent for plain HTTP. */
-export async function connect({ port, tunnel, trust, cassette }) {
+export async function connect({ port, tunnel, trust, cassette, login = cassette && `${cassette}:-` }) {
   const socket = net.connect({ host: '127.0.0.1', port, noDelay: true });
   await once(socket, 'connect');
   if (tunnel) {
-    const login = cassette ? `Proxy-Authorization: Basic ${btoa(`${cassette}:-`)}\r\n` : '';
-    socket.write(`CONNECT ${tunnel} HTTP/1.1\r\nHost: ${tunnel}\r\n${login}\r\n`);
+    const header = login ? `Proxy-Authorization: Basic ${btoa(login)}\r\n` : '';
+    socket.write(`CONNECT ${tunnel} HTTP/1.1\r\nHost: ${tunnel}\r\n${header}\r\n`);
     await once(socket, 'data');
   }
   if (!trust) return new Connection(socket);

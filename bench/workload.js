@@ -11,7 +11,7 @@ const WORDS = `the of and to a in that is for it with as was on be at by this ha
 const NOUNS = WORDS.filter((word) => /^[a-z]{6,}$/.test(word));
 
 /** Makes up text from a seed. */
-class Writer {
+export class Writer {
   constructor(seed) {
     this.state = Math.imul(seed + 1, 0x9e3779b1);
   }
