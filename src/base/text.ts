@@ -48,3 +48,6 @@ export function counted(count: number, one: string, many = `${one}s`): string {
 }
 
 export const escapePattern = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+
+/** `::1` for `[::1]`, as a URL spells an IPv6 address. */
+export const withoutBrackets = (host: string): string => host.replace(/^\[|\]$/g, '');

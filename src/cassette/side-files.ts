@@ -3,9 +3,10 @@ import { shortDigest } from '../base/digest.js';
 import { InputError } from '../base/error.js';
 import { parseJson } from '../base/json/parse.js';
 import { mapChildren } from '../base/json/path.js';
-import type { Json, JsonObject } from '../base/json/value.js';
+import type { Json } from '../base/json/value.js';
 import { clipOf } from '../traffic/messages/two-way.js';
 import type { Clip } from '../traffic/messages/types.js';
+import { keyRenamer } from './dollar-keys.js';
 import type { Field } from './field.js';
 
 export const SIDE_FILE_NAME = /^[0-9a-f]{16}\.[a-z0-9]{1,8}$/;
@@ -15,18 +16,10 @@ export const sideFileNamesIn = (text: string): string[] =>
   text.match(/(?<=file"?: ?["']?)[0-9a-f]{16}\.[a-z0-9]{1,8}/g) ?? [];
 
 const LFS_POINTER = 'version https://git-lfs.';
-const REFERENCE_KEY = /^\$+file$/;
 
 export const clipName = (clip: Clip): string => `${clip.digest()}.raw`;
 
-/** Renames the keys `$file`, `$$file` and so on. */
-export function renameKeys(value: JsonObject, rename: (key: string) => string): JsonObject {
-  for (const key of value.keys()) {
-    if (key[0] !== '$' || !REFERENCE_KEY.test(key)) continue;
-    return new Map([...value].map(([name, item]) => [REFERENCE_KEY.test(name) ? rename(name) : name, item]));
-  }
-  return value;
-}
+export const renameKeys = keyRenamer(/^\$+file$/);
 
 /** Undoes what git and editors do to line ends, a file's last line and its start. The name proves the result right. */
 function asRecorded(bytes: Buffer, name: string): Buffer | undefined {
@@ -94,7 +87,7 @@ export class SideFileReader {
       value,
       (_, key) => this.moveIn(items?.[Number(key)] ?? field.get(String(key))).value ?? null,
     );
-    return field.holding(moved instanceof Map ? renameKeys(moved, (key) => key.slice(1)) : moved);
+    return field.holding(renameKeys(moved, (key) => key.slice(1)));
   }
 
   private json(reference: Field): Json {

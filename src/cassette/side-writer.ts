@@ -56,7 +56,7 @@ export class SideFileWriter {
     if (typeof value === 'string') return value.length > LONGEST_MEDIA ? this.reference(value) : value;
     if (this.references.has(value)) return value;
     const moved = mapChildren(value, (child) => this.moveOut(child));
-    return moved instanceof Map ? renameKeys(moved, (key) => `$${key}`) : moved;
+    return renameKeys(moved, (key) => `$${key}`);
   }
 
   private reference(text: string): Json {

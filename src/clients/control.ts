@@ -1,5 +1,6 @@
 // The client of a proxy's control API. It uses a bare socket, which a test's stubs for fetch and node:http cannot affect.
 import { connect } from 'node:net';
+import { withoutBrackets } from '../base/text.js';
 
 interface ControlOptions {
   body?: object;
@@ -15,7 +16,7 @@ export async function sendControl(
   { body, signal, maxBytes = Number.POSITIVE_INFINITY }: ControlOptions,
 ): Promise<{ status: number; text: string }> {
   const json = body ? JSON.stringify(body) : '';
-  const socket = connect({ port: Number(port || 80), host: hostname.replace(/^\[|\]$/g, ''), signal });
+  const socket = connect({ port: Number(port || 80), host: withoutBrackets(hostname), signal });
   const headers = `host: ${host}\r\ncontent-type: application/json\r\ncontent-length: ${Buffer.byteLength(json)}`;
   socket.write(`${method} /_erdo/${route} HTTP/1.0\r\n${headers}\r\n\r\n${json}`);
   let reply = '';

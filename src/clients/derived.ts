@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { writeAtomically } from '../base/atomic.js';
+import { shortDigest } from '../base/digest.js';
 import { fileError } from '../base/error.js';
 
 let spareDir: string | undefined;
@@ -17,7 +17,7 @@ function place(dir: string, name: string, make: () => string | Buffer): string {
 
 /** A file that depends only on `source`, made on first use. A temporary folder serves if `stateDir` is read-only. */
 export function derivedFile(stateDir: string, name: string, source: string, make: () => string | Buffer): string {
-  const hashed = `${createHash('sha256').update(source).digest('hex').slice(0, 16)}-${name}`;
+  const hashed = `${shortDigest(source)}-${name}`;
   try {
     return place(join(stateDir, 'clients'), hashed, make);
   } catch (error) {

@@ -1,4 +1,5 @@
 // What clients read. Both ways to set one up, from Node and from a shell script, work from these tables.
+import { withoutBrackets } from '../base/text.js';
 
 export type Environment = Record<string, string>;
 export type Variables = Readonly<Partial<Environment>>;
@@ -56,7 +57,7 @@ export const CHILD_VARIABLES = [
 /** Java reads no proxy variable, and leaves loopback out unless told otherwise. */
 export function javaOptions(proxyUrl: string): string {
   const { hostname, port } = new URL(proxyUrl);
-  const host = hostname.replace(/^\[|\]$/g, '');
+  const host = withoutBrackets(hostname);
   const proxy = ['http', 'https'].map((scheme) => `-D${scheme}.proxyHost=${host} -D${scheme}.proxyPort=${port || 80}`);
   const store = '-Djavax.net.ssl.trustStoreType=JKS -Djavax.net.ssl.trustStorePassword=changeit';
   return `${proxy.join(' ')} -Dhttp.nonProxyHosts= ${store}`;

@@ -1,6 +1,7 @@
 import { isIP, isIPv6 } from 'node:net';
 import { InputError } from '../base/error.js';
 import { fitsGlob } from '../base/glob.js';
+import { withoutBrackets } from '../base/text.js';
 import { hostMatcher } from '../traffic/http/url.js';
 import { presetsFor } from '../traffic/presets/list.js';
 
@@ -92,7 +93,7 @@ function parseRule(setting: Rule['setting'], text: string): Rule {
 function includesHosts(outer: Rule, inner: Rule): boolean {
   const [, name = inner.host, port = 0] = HOST.exec(inner.host) ?? [];
   const names = [name.replace(/^\./, '*.'), name.replace(/^\./, '')];
-  return names.every((one) => outer.onHost(one.replace(/^\[|\]$/g, ''), Number(port)));
+  return names.every((one) => outer.onHost(withoutBrackets(one), Number(port)));
 }
 
 const covers = (rule: Rule, { hostname, port, path = '' }: Destination): boolean =>

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
 import { codeOf, InputError, messageOf } from '../base/error.js';
+import { withoutBrackets } from '../base/text.js';
 import { errorReply } from '../recorder/error-reply.js';
 import type { Registry } from '../recorder/registry.js';
 import { warmUp } from '../recorder/warm-up.js';
@@ -112,7 +113,7 @@ export class ProxyServer {
   }
 
   private async open(wanted: number, channel?: Channel): Promise<number> {
-    const host = this.settings.host === 'localhost' ? '127.0.0.1' : this.settings.host.replace(/^\[|\]$/g, '');
+    const host = this.settings.host === 'localhost' ? '127.0.0.1' : withoutBrackets(this.settings.host);
     const port = await this.bind(host, wanted, channel).catch((error: unknown) => {
       const flag = channel ? '--reverse' : '--port';
       const cause =

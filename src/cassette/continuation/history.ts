@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { valueAt } from '../../base/json/path.js';
 import type { Json } from '../../base/json/value.js';
+import { cached } from '../../base/lists.js';
 import type { Request } from '../../traffic/http/types.js';
 import { splitUrl } from '../../traffic/http/url.js';
 import { type Difference, difference, sizeOf } from './difference.js';
@@ -37,11 +38,7 @@ function words(value: Json): string {
 /** Equal for values that say the same. It only guides the search: `difference` is exact. */
 function gist(value: Json): number {
   if (typeof value !== 'object' || value === null) return digest(String(value));
-  const known = gists.get(value);
-  if (known !== undefined) return known;
-  const hash = digest(words(value));
-  gists.set(value, hash);
-  return hash;
+  return cached(gists, value, () => digest(words(value)));
 }
 
 /** Hashes of a list of messages, under which later requests look it up. */

@@ -1,21 +1,13 @@
 // A long value that several conversations send stands once, under `shared`. `{$shared: NAME}` stands for it.
 import { mapChildren } from '../../base/json/path.js';
 import type { Json } from '../../base/json/value.js';
+import { keyRenamer } from '../dollar-keys.js';
 import { BrokenLink, type Field } from '../field.js';
 import { sameContent } from '../same.js';
 
 export const REFERENCE = '$shared';
-const REFERENCE_KEY = /^\$+shared$/;
 
-/** Renames the keys `$shared`, `$$shared` and so on of one mapping. */
-export function renameKeys(value: Json, rename: (key: string) => string): Json {
-  if (!(value instanceof Map)) return value;
-  for (const key of value.keys()) {
-    if (key[0] !== '$' || !REFERENCE_KEY.test(key)) continue;
-    return new Map([...value].map(([name, item]) => [REFERENCE_KEY.test(name) ? rename(name) : name, item]));
-  }
-  return value;
-}
+export const renameKeys = keyRenamer(/^\$+shared$/);
 
 export const nameIn = (value: Json): string | undefined =>
   value instanceof Map && value.size === 1 && value.has(REFERENCE) ? String(value.get(REFERENCE)) : undefined;

@@ -24,7 +24,7 @@ export interface PassedMessage extends StoredMessage {
 export type Guard = (work: () => void) => void;
 
 /** One client's connection to a run, whoever is answering it. */
-export class Channel {
+export class ClientChannel {
   dialect: Dialect;
   readonly calls: CallLog;
   /** What the client was opened with. */

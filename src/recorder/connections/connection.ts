@@ -7,7 +7,7 @@ import { type Decision, limitReached } from '../decision.js';
 import type { Capture } from '../incoming.js';
 import type { RunParts } from '../parts.js';
 import type { LogEntry } from '../run-log.js';
-import { Channel, type Guard } from './channel.js';
+import { ClientChannel, type Guard } from './channel.js';
 import type { Connect, Connection, Ends } from './ends.js';
 import { Player } from './player.js';
 import { type Handover, Relay } from './relay.js';
@@ -19,7 +19,7 @@ const KEEP_ALIVE = /^\{\s*"type"\s*:\s*"keep[-_]?alive"\s*\}$/i;
 export type ConnectDecision = Extract<Decision, { kind: 'follow' | 'forward' | 'record' }>;
 
 class OpenConnection implements Connection {
-  private readonly channel: Channel;
+  private readonly channel: ClientChannel;
   private readonly release: () => void;
   private answerer?: Player | Relay;
   private isClosed = false;
@@ -30,7 +30,7 @@ class OpenConnection implements Connection {
     entry: LogEntry,
     private readonly ends: Ends,
   ) {
-    this.channel = new Channel(parts, arrival, entry, ends.client, () => this.left(), ends.spelling);
+    this.channel = new ClientChannel(parts, arrival, entry, ends.client, () => this.left(), ends.spelling);
     this.release = parts.life.hold(() => {
       this.left();
       ends.client.drop();

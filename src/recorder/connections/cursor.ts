@@ -14,7 +14,7 @@ import { doubtOfGuess } from '../playback/candidates.js';
 import type { Recording } from '../playlist.js';
 import type { ParsedRequest } from '../request-reader.js';
 import { AudioComparer } from './audio.js';
-import type { Channel } from './channel.js';
+import type { ClientChannel } from './channel.js';
 import { Echoes } from './echoes.js';
 import { doubtsOfMapOrder } from './map-order.js';
 import type { Expected, RecordedConnection } from './recorded.js';
@@ -44,7 +44,7 @@ export class Cursor {
 
   constructor(
     readonly recorded: RecordedConnection,
-    private readonly channel: Channel,
+    private readonly channel: ClientChannel,
   ) {
     const { messages, clips } = recorded.body;
     this.messages = messages;

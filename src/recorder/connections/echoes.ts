@@ -10,7 +10,7 @@ import { isWords, mapAsStream } from '../../traffic/messages/two-way.js';
 import type { StreamBody, TwoWayMessage } from '../../traffic/messages/types.js';
 import { CANCELLED_ID } from '../../traffic/providers/mcp/messages.js';
 import type { Recording } from '../playlist.js';
-import type { Channel } from './channel.js';
+import type { ClientChannel } from './channel.js';
 
 /** No client has more calls open at once. */
 const MOST_RPC_IDS = 1000;
@@ -26,7 +26,7 @@ export class Echoes {
 
   constructor(
     opening: Recording,
-    private readonly channel: Channel,
+    private readonly channel: ClientChannel,
   ) {
     this.latest = opening;
     addSwaps(this.swaps, opening.key, channel.arrival.parsed.key);

@@ -8,7 +8,7 @@ import { isOnline } from '../decision.js';
 import { MaskAdviser } from '../mask-advice.js';
 import type { Miss } from '../outcome.js';
 import type { Recording } from '../playlist.js';
-import type { Channel } from './channel.js';
+import type { ClientChannel } from './channel.js';
 import type { Mismatch } from './cursor.js';
 import type { RecordedConnection } from './recorded.js';
 
@@ -25,7 +25,7 @@ export interface MessageMiss {
   differences?: string[];
 }
 
-const placeOf = ({ interaction: { id, line } }: Recording, { parts }: Channel): string =>
+const placeOf = ({ interaction: { id, line } }: Recording, { parts }: ClientChannel): string =>
   line === undefined ? 'one made just now' : `${id} at ${parts.playback.file}:${line}`;
 
 /** A recorded message of the client's, in a few words. */
@@ -39,13 +39,13 @@ export function nameOf({ body }: RecordedConnection, place: number): string {
   return `the message "${(name || message.text).slice(0, 60)}"`;
 }
 
-const missOf = (channel: Channel, reason: Miss['reason'], what: string, lines: string[]): MessageMiss => ({
+const missOf = (channel: ClientChannel, reason: Miss['reason'], what: string, lines: string[]): MessageMiss => ({
   reason,
   text: [`No recording to replay for ${what} ${channel.entry.method} ${channel.entry.url}`, ...lines].join('\n  '),
 });
 
 function comparison(
-  channel: Channel,
+  channel: ClientChannel,
   attempts: readonly Attempt[],
 ): { lines: string[]; differences?: string[] } | undefined {
   const { context, redactor } = channel.parts;
@@ -66,7 +66,7 @@ function comparison(
 
 /** `number` counts the client's messages, from 1. */
 export function explainMessage(
-  channel: Channel,
+  channel: ClientChannel,
   number: number,
   attempts: readonly Attempt[],
   usedUp: RecordedConnection | undefined,
@@ -94,7 +94,12 @@ export function explainMessage(
   return { ...missOf(channel, 'no-match', what, lines), differences: compared?.differences ?? [problem] };
 }
 
-export function explainSilence(channel: Channel, recorded: RecordedConnection, place: number, ms: number): MessageMiss {
+export function explainSilence(
+  channel: ClientChannel,
+  recorded: RecordedConnection,
+  place: number,
+  ms: number,
+): MessageMiss {
   const problem = `The answer was recorded after ${nameOf(recorded, place)}, which the client has not sent.`;
   const miss = missOf(channel, 'no-match', 'what the client has said on', [
     `Nearest recording: ${placeOf(recorded.recording, channel)}`,

@@ -5,11 +5,15 @@ import { jsonOf } from '../../traffic/connections/api.js';
 import type { Doubt } from '../../traffic/match/doubt.js';
 import type { TwoWayMessage } from '../../traffic/messages/types.js';
 import { reorderings } from '../../traffic/protobuf/map-order.js';
-import type { Channel } from './channel.js';
+import type { ClientChannel } from './channel.js';
 import { messageRequest } from './messages.js';
 
 /** For a gRPC message that matches its recording, but may have a list in another order. */
-export function doubtsOfMapOrder({ parts, arrival }: Channel, recorded: TwoWayMessage, sent: TwoWayMessage): Doubt[] {
+export function doubtsOfMapOrder(
+  { parts, arrival }: ClientChannel,
+  recorded: TwoWayMessage,
+  sent: TwoWayMessage,
+): Doubt[] {
   const [was = null, is = null] = [jsonOf(recorded), jsonOf(sent)];
   return reorderings(was, is).flatMap(({ path, ...orders }) => {
     // With the keys as a list in the field's place, the masks show whether their order is to count.

@@ -9,7 +9,7 @@ import { mayHoldGuessedMap } from '../../traffic/protobuf/map-order.js';
 import { EARLIER_MESSAGES } from '../../traffic/redact/redactor.js';
 import { isOnline } from '../decision.js';
 import type { Candidates } from '../playback/candidates.js';
-import type { Channel, Guard, PassedMessage } from './channel.js';
+import type { ClientChannel, Guard, PassedMessage } from './channel.js';
 import { Cursor, DIFFERS_IN_PIECES } from './cursor.js';
 import { type Attempt, explainMessage, explainSilence, type MessageMiss } from './explain.js';
 import { handoverOf } from './handover.js';
@@ -40,7 +40,7 @@ export class Player {
   private heardAt = performance.now();
 
   constructor(
-    private readonly channel: Channel,
+    private readonly channel: ClientChannel,
     private readonly candidates: Candidates,
     private readonly guard: Guard,
     private readonly handOver: (handover: Handover) => void,

@@ -6,7 +6,7 @@ import { finishedTurnsOf } from '../../traffic/connections/turns.js';
 import { EMPTY_BODY, type Header, type Reply } from '../../traffic/http/types.js';
 import { passingError } from '../../traffic/providers/passing-errors.js';
 import type { Capture } from '../incoming.js';
-import type { Channel, Guard, PassedMessage } from './channel.js';
+import type { ClientChannel, Guard, PassedMessage } from './channel.js';
 import type { Ends, Head, UpstreamEnd } from './ends.js';
 import type { Transcript } from './transcript.js';
 
@@ -41,7 +41,7 @@ export class Relay {
   private catchingUp?: { overlap: Overlap; held: PassedMessage[]; timer?: NodeJS.Timeout };
 
   constructor(
-    private readonly channel: Channel,
+    private readonly channel: ClientChannel,
     private readonly capture: Capture,
     private readonly transcript: Transcript | undefined,
     private readonly guard: Guard,

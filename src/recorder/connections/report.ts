@@ -1,7 +1,7 @@
 // What a run is told once a replayed connection has closed.
 import type { Doubt } from '../../traffic/match/doubt.js';
 import type { Candidates } from '../playback/candidates.js';
-import type { Channel } from './channel.js';
+import type { ClientChannel } from './channel.js';
 import type { Cursor } from './cursor.js';
 import { nameOf } from './explain.js';
 
@@ -14,14 +14,14 @@ const UNCOMPARED: Doubt = {
   setting: 'If the client now stops there for good, re-record with --refresh.',
 };
 
-export function noteUse({ parts, entry }: Channel, { recorded, presets }: Cursor): void {
+export function noteUse({ parts, entry }: ClientChannel, { recorded, presets }: Cursor): void {
   const { interaction } = recorded.recording;
   entry.recording = interaction;
   if (interaction.id !== undefined) parts.playback.used.add(interaction.id);
   parts.life.usePresets(presets);
 }
 
-export function noteDoubts({ parts, entry, arrival }: Channel, cursor: Cursor, candidates: Candidates): void {
+export function noteDoubts({ parts, entry, arrival }: ClientChannel, cursor: Cursor, candidates: Candidates): void {
   const { recording } = cursor.recorded;
   const hit = parts.playback.withRunsDoubts(candidates.hit(recording), arrival.parsed);
   for (const { place, text } of [...(hit.provisional ?? []), ...cursor.provisional])
@@ -31,7 +31,7 @@ export function noteDoubts({ parts, entry, arrival }: Channel, cursor: Cursor, c
 }
 
 /** Says why a client that was silent for `ms` before it left had nothing more from the replay. */
-export function noteWait({ parts, entry }: Channel, { script, recorded }: Cursor, ms: number): void {
+export function noteWait({ parts, entry }: ClientChannel, { script, recorded }: Cursor, ms: number): void {
   if (ms < SHORTEST_TIMEOUT_MS) return;
   const { id, response } = recorded.recording.interaction;
   const [next] = script.expected();

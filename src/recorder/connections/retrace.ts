@@ -2,7 +2,7 @@
 import { Overlap } from '../../traffic/connections/overlap.js';
 import type { StoredMessage } from '../../traffic/connections/stored.js';
 import type { Doubt } from '../../traffic/match/doubt.js';
-import type { Channel } from './channel.js';
+import type { ClientChannel } from './channel.js';
 import { Cursor } from './cursor.js';
 import type { Attempt } from './explain.js';
 import type { RecordedConnection } from './recorded.js';
@@ -22,7 +22,7 @@ export interface Retraced {
 
 export function retrace(
   recorded: RecordedConnection,
-  channel: Channel,
+  channel: ClientChannel,
   passed: readonly StoredMessage[],
 ): Retraced | Attempt {
   const cursor = new Cursor(recorded, channel);

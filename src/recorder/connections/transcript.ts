@@ -5,7 +5,7 @@ import { TurnTracker } from '../../traffic/connections/turns.js';
 import { CONNECTION_LIMITS } from '../../traffic/http/limits.js';
 import { bytesIn, isWords, withSize } from '../../traffic/messages/two-way.js';
 import type { MessagesBody, Side, TwoWayMessage } from '../../traffic/messages/types.js';
-import type { Channel } from './channel.js';
+import type { ClientChannel } from './channel.js';
 import { messageRequest } from './messages.js';
 
 /** A shorter silence is well within what a replay waits for anyway. */
@@ -22,7 +22,7 @@ export class Transcript {
   private byteCount = 0;
   private lastAt = 0;
 
-  constructor(private readonly channel: Channel) {}
+  constructor(private readonly channel: ClientChannel) {}
 
   get hasClientMessages(): boolean {
     return this.messages.some(({ from }) => from === 'client');

@@ -5,6 +5,7 @@ import { asBuffer } from '../../base/bytes.js';
 import { parseEmbedded } from '../../base/json/parse.js';
 import type { Json } from '../../base/json/value.js';
 import { writeJson } from '../../base/json/write.js';
+import { cached } from '../../base/lists.js';
 import { bodyBytes } from '../../traffic/http/body.js';
 import { EMPTY_BODY, type Reply } from '../../traffic/http/types.js';
 import { echo } from '../../traffic/match/echo.js';
@@ -120,14 +121,12 @@ export class McpSessions {
   }
 
   private session(key: string): Session {
-    const session = this.sessions.get(key) ?? {
+    return cached(this.sessions, key, () => ({
       stream: newPieces(),
       isOpen: false,
       isSse: false,
       questions: new Set(),
-    };
-    this.sessions.set(key, session);
-    return session;
+    }));
   }
 
   private answeredBy(incoming: Incoming): Question[] {
@@ -195,9 +194,8 @@ export class McpSessions {
 
   /** One event of a GET stream, as a reply of its own. */
   private eventOf(stream: Recording, index: number): Reply {
-    const reply =
-      this.streamReplies.get(stream) ?? this.playback.folders.replyOf(stream.interaction, stream.relocation);
-    this.streamReplies.set(stream, reply);
+    const { folders } = this.playback;
+    const reply = cached(this.streamReplies, stream, () => folders.replyOf(stream.interaction, stream.relocation));
     const { body } = reply;
     return body.kind === 'stream'
       ? { ...reply, body: { ...body, messages: body.messages.slice(index, index + 1) } }

@@ -1,6 +1,7 @@
 // A client asks for a token whenever its own clock says so, and drops one that has expired.
 import { mapChildren } from '../../base/json/path.js';
 import type { Json } from '../../base/json/value.js';
+import { cached } from '../../base/lists.js';
 import type { Exchange, Reply } from '../../traffic/http/types.js';
 import { PLACEHOLDER } from '../../traffic/redact/sanitised.js';
 
@@ -61,10 +62,5 @@ const moved = new WeakMap<Reply, Reply>();
 
 /** The reply, with the expiry of any cloud token in it moved into the future. */
 export function withUnexpiredToken(reply: Reply): Reply {
-  let result = moved.get(reply);
-  if (!result) {
-    result = moveExpiry(reply);
-    moved.set(reply, result);
-  }
-  return result;
+  return cached(moved, reply, () => moveExpiry(reply));
 }

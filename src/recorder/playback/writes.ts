@@ -1,5 +1,6 @@
 // A read that was recorded after a write to its host may show that write's effect.
-import { addToGroup } from '../../base/lists.js';
+
+import { cached, groupBy } from '../../base/lists.js';
 import { sameBody } from '../../cassette/same.js';
 import type { Exchange, Request } from '../../traffic/http/types.js';
 import { splitUrl } from '../../traffic/http/url.js';
@@ -32,13 +33,11 @@ const judged = new WeakMap<Exchange, boolean>();
 /** A call to a model, a failure and the grant of a token change nothing that a read could show. */
 export function isWrite(exchange: Exchange): boolean {
   const { request, response } = exchange;
-  const known = judged.get(exchange);
-  if (known !== undefined) return known;
-  const isChat = PROVIDERS.some(({ paths }) => paths?.chat?.test(request.url));
-  const changesNothing = isChat || showsState(request) || request.method === 'OPTIONS' || response.status >= 400;
-  const verdict = !(changesNothing || readPrompt(request) || grantsToken(response));
-  judged.set(exchange, verdict);
-  return verdict;
+  return cached(judged, exchange, () => {
+    const isChat = PROVIDERS.some(({ paths }) => paths?.chat?.test(request.url));
+    const changesNothing = isChat || showsState(request) || request.method === 'OPTIONS' || response.status >= 400;
+    return !(changesNothing || readPrompt(request) || grantsToken(response));
+  });
 }
 
 export const hostOf = ({ url }: Request): string => splitUrl(url).origin;
@@ -131,13 +130,12 @@ export class Writes {
   }
 
   private writesTo(host: string, all: readonly Recording[]): Recording[] {
-    let groups = this.byHost.get(all);
-    if (!groups) {
-      groups = new Map();
-      for (const recording of all)
-        if (isWrite(recording.interaction)) addToGroup(groups, hostOf(recording.request), recording);
-      this.byHost.set(all, groups);
-    }
+    const groups = cached(this.byHost, all, () =>
+      groupBy(
+        all.filter(({ interaction }) => isWrite(interaction)),
+        ({ request }) => hostOf(request),
+      ),
+    );
     return groups.get(host) ?? [];
   }
 }

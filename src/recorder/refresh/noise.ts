@@ -1,7 +1,7 @@
 import { canonical } from '../../base/json/canonical.js';
 import { type Difference, differences } from '../../base/json/diff.js';
 import { parseEmbedded } from '../../base/json/parse.js';
-import { mapChildren } from '../../base/json/path.js';
+import { mapStrings } from '../../base/json/path.js';
 import type { Json } from '../../base/json/value.js';
 import { scalarText } from '../../base/json/write.js';
 import { addToGroup } from '../../base/lists.js';
@@ -117,8 +117,7 @@ export function noiseBetween(old: Reply, now: Reply): Map<string, string> | unde
 
 /** `request` as it would be had the earlier replies kept their old ids. */
 export function withOldIds(request: Request, ids: ReadonlyMap<string, string>): Request {
-  const restore = (value: Json): Json =>
-    typeof value === 'string' ? (ids.get(value) ?? value) : mapChildren(value, restore);
+  const restore = (value: Json): Json => mapStrings(value, (text) => ids.get(text) ?? text);
   const { body } = request;
   return body.kind === 'json' ? { ...request, body: { ...body, value: restore(body.value) } } : request;
 }

@@ -1,8 +1,8 @@
 import { lstatSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { shortDigest } from '../../base/digest.js';
 import { fileError } from '../../base/error.js';
 import { isFolder, statOf, writeOutput } from '../../base/folders.js';
-import { digest } from '../describe.js';
 import type { NamedCassette } from '../load.js';
 import { viewPage } from './page.js';
 
@@ -26,7 +26,7 @@ export function writeView(file: string, cassettes: Iterable<NamedCassette>): { c
   const saved = new Set<string>();
   const save = (code: string): string => {
     // Named after its content, so that a page never reads another's.
-    const name = `part-${digest(code).slice(0, 16)}.js`;
+    const name = `part-${shortDigest(code)}.js`;
     writeOutput(join(folder, name), code);
     saved.add(name);
     return `${encodeURIComponent(basename(folder))}/${name}`;

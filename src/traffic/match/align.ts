@@ -4,16 +4,13 @@ import { fingerprintOfItem } from '../../base/json/canonical.js';
 import { type Difference, differences } from '../../base/json/diff.js';
 import type { JsonPath } from '../../base/json/path.js';
 import type { Json } from '../../base/json/value.js';
+import { cached } from '../../base/lists.js';
 
 type Indexes = [before: number, after: number];
 
 const fingerprints = new WeakMap<Json[], string[]>();
 
-function fingerprintsOf(list: Json[]): string[] {
-  const all = fingerprints.get(list) ?? list.map(fingerprintOfItem);
-  fingerprints.set(list, all);
-  return all;
-}
+const fingerprintsOf = (list: Json[]): string[] => cached(fingerprints, list, () => list.map(fingerprintOfItem));
 
 /** The positions of items that both lists have, in order. They stay in place unless a shift explains more. */
 function sharedItems(before: Json[], after: Json[]): Indexes[] {

@@ -1,6 +1,7 @@
 import type { Socket } from 'node:net';
 import { Duplex } from 'node:stream';
 import { Agent, Client, type Dispatcher } from 'undici';
+import { withoutBrackets } from '../../base/text.js';
 import type { Header } from '../../traffic/http/types.js';
 import { formatOrigin } from '../../traffic/http/url.js';
 import type { Dialler } from '../dial.js';
@@ -43,12 +44,10 @@ export class Upstream {
       maxHeaderSize: MAX_HEAD_BYTES,
       connect({ protocol, hostname, port }, done) {
         const secure = protocol === 'https:';
-        dialler
-          .open({ secure, hostname: hostname.replace(/^\[|\]$/g, ''), port: Number(port || (secure ? 443 : 80)) })
-          .then(
-            (socket) => done(null, toleratingContinue(socket, MAX_HEAD_BYTES)),
-            (error: Error) => done(error, null),
-          );
+        dialler.open({ secure, hostname: withoutBrackets(hostname), port: Number(port || (secure ? 443 : 80)) }).then(
+          (socket) => done(null, toleratingContinue(socket, MAX_HEAD_BYTES)),
+          (error: Error) => done(error, null),
+        );
       },
     });
   }

@@ -3,6 +3,7 @@ import { connect, type Socket } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { codeOf, InputError, messageOf } from '../../base/error.js';
 import { parseEmbedded } from '../../base/json/parse.js';
+import { withoutBrackets } from '../../base/text.js';
 import { textAt } from '../../traffic/providers/pick.js';
 import { LINK_PATH, LINK_PROTOCOL, PASSED_THROUGH, packWords, WORDS_HEADER } from './link.js';
 
@@ -27,7 +28,7 @@ export function openLink(proxy: URL, name: string, words: readonly string[]): Pr
       },
       // With no agent, no proxy variable applies.
       createConnection: () =>
-        connect({ host: proxy.hostname.replace(/^\[|\]$/g, ''), port: Number(proxy.port || 80), noDelay: true }),
+        connect({ host: withoutBrackets(proxy.hostname), port: Number(proxy.port || 80), noDelay: true }),
     });
     const timer = setTimeout(() => asked.destroy(new Error(`no reply in ${TIMEOUT_MS / 1000} s`)), TIMEOUT_MS).unref();
     asked

@@ -5,6 +5,7 @@ import { dirname, join, resolve } from 'node:path';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import { domainToASCII } from 'node:url';
 import { writeAtomically } from '../../base/atomic.js';
+import { withoutBrackets } from '../../base/text.js';
 import { CERT_FILE, defaultCaDir } from './folder.js';
 import type { KeyPair } from './mint.js';
 import { openRoot, type Root, startsLate } from './root.js';
@@ -20,7 +21,7 @@ interface Leaf extends KeyPair {
 
 /** The spelling that clients compare: lower case, punycode, no brackets, zone or final dot. */
 function certificateName(hostname: string): string {
-  const address = hostname.replace(/^\[|\]$/g, '').split('%')[0] ?? '';
+  const address = withoutBrackets(hostname).split('%')[0] ?? '';
   // Compiling the pattern behind isIPv6 takes milliseconds.
   if (address.includes(':') && isIPv6(address)) return new URL(`http://[${address}]`).hostname.slice(1, -1);
   const name = hostname.replace(/\.$/, '');
