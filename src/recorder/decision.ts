@@ -53,18 +53,26 @@ export function decide(arrival: Arrival, run: RunParts): Decision {
   if (!isTwoWay && isMocked(arrival, options)) return { kind: 'mock' };
   if (live) return upstream(arrival, options, { kind: 'forward' });
 
-  const connection = isTwoWay && replayOfConnection(arrival, run);
-  if (connection) return connection;
   const askAgain = online && handling?.refresh === true;
-  const hit = askAgain || isTwoWay ? undefined : playback.find(arrival.parsed, online);
-  if (hit) return { kind: online && needsRealToken(arrival, hit.recording) ? 'renew' : 'replay', hit };
-  const outdated = handling?.agent !== undefined && playback.candidates(arrival.parsed).outdated;
-  const paired = online || isTwoWay || outdated ? undefined : run.learner?.pair(arrival.parsed, run);
-  if (paired) return { kind: 'replay', hit: paired };
+  const replay = !askAgain && (isTwoWay ? replayOfConnection : replayOfRequest)(arrival, run);
+  if (replay) return replay;
   if (!online) return { kind: 'miss' };
   if (playback.mcpSessions.belongsToReplay(incoming)) return refusalOfReplayedSession(options);
-  return upstream(arrival, options, { kind: 'record', refresh: askAgain || outdated || playback.refreshing });
+  const refresh = askAgain || agentHasChanged(arrival, run) || playback.refreshing;
+  return upstream(arrival, options, { kind: 'record', refresh });
 }
+
+/** Only `learn` and `--adopt`, which work offline, pair a request with a recording that it does not match. */
+function replayOfRequest(arrival: Arrival, run: RunParts): Decision | undefined {
+  const online = isOnline(run.options);
+  const hit = run.playback.find(arrival.parsed, online);
+  if (hit) return { kind: online && needsRealToken(arrival, hit.recording) ? 'renew' : 'replay', hit };
+  const paired = online || agentHasChanged(arrival, run) ? undefined : run.learner?.pair(arrival.parsed, run);
+  return paired && { kind: 'replay', hit: paired };
+}
+
+const agentHasChanged = ({ handling, parsed }: Arrival, { playback }: RunParts): boolean =>
+  handling?.agent !== undefined && playback.candidates(parsed).outdated;
 
 /** A connection opens like any request. Which of its recordings it is shows only as its messages come. */
 function replayOfConnection({ parsed, incoming }: Arrival, { playback, options }: RunParts): Decision | undefined {
