@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { cpSync, readdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -34,4 +35,19 @@ test('a cache that was cut short is passed over, and running writes no other', a
 test('the bundle carries the licence of the package that it includes', () => {
   const licence = readFileSync(join(ROOT, 'node_modules/commander/LICENSE'), 'utf8');
   expect(readFileSync(join(ROOT, 'dist/cli.cjs'), 'utf8')).toContain(licence);
+});
+
+test('the build has saved bytecode that this Node accepts', () => {
+  const dist = join(ROOT, 'dist');
+  const cachedData = readFileSync(
+    join(
+      dist,
+      readdirSync(dist).find((name) => name.endsWith('.cache')),
+    ),
+  );
+  const program = `const { readFileSync: read } = require('node:fs');
+    console.log(new vm.Script(read('cli.cjs', 'latin1'), { cachedData: read(0) }).cachedDataRejected)`;
+  expect(execFileSync(process.execPath, ['-e', program], { cwd: dist, input: cachedData, encoding: 'utf8' })).toBe(
+    'false\n',
+  );
 });
