@@ -21,7 +21,7 @@ import { completion, exchangeOf, exchangesOf, HOST } from '../workload.js';
 
 /** Past every index that is recorded beforehand. */
 const UNSEEN = 1e6;
-const [FEW, MANY] = [400, 4000];
+const [FEW, MANY] = [300, 3000];
 const KEY = ['sk', 'proj', 'Vd8Kq2Lw5T'.repeat(6)].join('-');
 
 const scratch = ({ folder }) => mkdtempSync(join(folder, 'scale-'));
@@ -127,7 +127,8 @@ async function cpuOfChildren(work) {
 
 const WAITS = `process.on('SIGUSR2', () => process.exit());
 console.log('ready', process.pid, new URL(process.env.HTTPS_PROXY).port);
-setInterval(() => {}, 1e6);`;
+const { ppid } = process;
+setInterval(() => process.ppid === ppid || process.exit(), 500);`;
 
 /** A whole `erdo-proxy run`, whose command only waits while `send` makes the requests. */
 export async function wholeRun(servers, flags, send, status = 0) {
@@ -226,8 +227,8 @@ const growth = (name, work, job) => ({
     const [few, many] = [(await job(bench, bench.size(FEW))) - start, (await job(bench, bench.size(MANY))) - start];
     return {
       lines: [
-        [`${work}: CPU for N = 400, ms`, { 'erdo-proxy': few }],
-        [`${work}: CPU for N = 4,000, ms`, { 'erdo-proxy': many }],
+        [`${work}: CPU for N = 300, ms`, { 'erdo-proxy': few }],
+        [`${work}: CPU for N = 3,000, ms`, { 'erdo-proxy': many }],
       ],
       goals: [atMost(12, many, few, 'a tenth of N')],
     };

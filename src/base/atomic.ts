@@ -58,12 +58,23 @@ export function writeAtomically(file: string, content: string | Uint8Array, opti
   }
 }
 
+/** A folder with more files than this is looked through only once, or writing each of them would take their square. */
+const FEW_FILES = 200;
+const temporariesIn = new Map<string, string[]>();
+
 /** Removes what writers of `file` left when they were killed. Call it only while holding the file's lock. */
 export function removeLeftovers(file: string): void {
+  const folder = dirname(file);
+  const names = temporariesIn.get(folder) ?? fs.readdirSync(folder);
+  if (names.length > FEW_FILES)
+    temporariesIn.set(
+      folder,
+      names.filter((name) => name.endsWith('.tmp')),
+    );
   const prefix = `.${basename(file)}.`;
-  for (const name of fs.readdirSync(dirname(file))) {
+  for (const name of names) {
     if (name.startsWith(prefix) && /^\d+\.tmp$/.test(name.slice(prefix.length))) {
-      fs.rmSync(join(dirname(file), name), { force: true });
+      fs.rmSync(join(folder, name), { force: true });
     }
   }
 }

@@ -1,5 +1,12 @@
 import { yamlQuoted } from '../base/text.js';
-import { type Advice, type Pair, suggestMasks } from '../traffic/match/advice/suggest.js';
+import {
+  type Advice,
+  type Circumstances,
+  cures,
+  kindOfMiss,
+  type Pair,
+  suggestMasks,
+} from '../traffic/match/advice/suggest.js';
 import type { Key, Matcher } from '../traffic/match/matcher.js';
 import type { Mask } from '../traffic/match/rules.js';
 import type { Redactor } from '../traffic/redact/redactor.js';
@@ -8,6 +15,12 @@ import type { Recording } from './playlist.js';
 
 /** A listener can miss any number of times, and each miss is tried together with those remembered. */
 const MOST_REMEMBERED = 12;
+/**
+ * A trial reads the whole cassette. After this many misses of one kind the last one's result stands, as long as it
+ * cures the miss, until their number has doubled.
+ */
+const ALWAYS_TRIED = 8;
+const MOST_KINDS = 1000;
 
 const inYaml = (value: unknown): string => (typeof value === 'string' ? yamlQuoted(value) : String(value));
 
@@ -16,8 +29,10 @@ function asYaml(mask: Mask): string[] {
   return Object.entries(mask).map(([key, value], index) => `${index === 0 ? '-' : ' '} ${key}: ${inYaml(value)}`);
 }
 
-function linesOf({ suggestions, alike }: Advice): string[] {
-  const masks = suggestions.map(({ mask }) => mask);
+const masksOf = ({ suggestions }: Advice): Mask[] => suggestions.map(({ mask }) => mask);
+
+function linesOf(advice: Advice): string[] {
+  const [masks, { alike }] = [masksOf(advice), advice];
   const lead = 'If that value should not affect the reply, add';
   const lines = masks.every((mask) => typeof mask === 'string')
     ? [`${lead} this flag, which makes it a hit: --mask ${masks.join(',')}`]
@@ -36,6 +51,7 @@ function linesOf({ suggestions, alike }: Advice): string[] {
 /** Advises masks for a run's misses. Each piece of advice also covers the misses before it. */
 export class MaskAdviser {
   private misses: Pair[] = [];
+  private readonly tried = new Map<string, { count: number; advice?: Advice }>();
 
   constructor(
     private readonly matcher: Matcher,
@@ -52,9 +68,30 @@ export class MaskAdviser {
     const { matcher, redactor } = this;
     const isRetry = ({ sent }: Pair): boolean => matcher.key(sent).exact === matcher.key(miss.sent).exact;
     this.misses = [...this.misses.filter((pair) => !isRetry(pair)), miss].slice(-MOST_REMEMBERED);
+    const how = { matcher, dummies: redactor.dummies(), clock: Date.now() };
+    const kind = kindOfMiss(miss, how);
+    if (kind === undefined) return [];
+    const { count, advice: last } = this.tried.get(kind) ?? { count: 0 };
+    const isDue = count < ALWAYS_TRIED || Number.isInteger(Math.log2(count));
+    const holds = !isDue && (!last || cures(masksOf(last), miss, how));
+    const advice = holds ? last : this.tryMasks(miss, recordings, longTurns, how);
+    if (this.tried.size >= MOST_KINDS) this.tried.clear();
+    this.tried.set(kind, { count: count + 1, advice });
+    if (!advice) return [];
+    const lines = linesOf(advice);
+    // A rule that the log would redact is no longer the rule that was tried.
+    return lines.every((line) => redactor.text(line) === line) ? lines : [];
+  }
+
+  private tryMasks(
+    miss: Pair,
+    recordings: readonly Recording[],
+    longTurns: LongTurns,
+    how: Circumstances,
+  ): Advice | undefined {
     const hits = longTurns.lastPlayed().map(({ request }) => ({ recorded: request, sent: request }));
     const advice = suggestMasks([miss, ...this.misses.slice(0, -1), ...hits], {
-      matcher,
+      ...how,
       recordings: recordings.map((one) => ({
         get request() {
           return one.request;
@@ -63,12 +100,7 @@ export class MaskAdviser {
         historyLength: one.historyLength,
         cover: longTurns.coverOf(one),
       })),
-      dummies: redactor.dummies(),
-      clock: Date.now(),
     });
-    if (advice.suggestions.length === 0 || advice.uncured.includes(miss)) return [];
-    const lines = linesOf(advice);
-    // A rule that the log would redact is no longer the rule that was tried.
-    return lines.every((line) => redactor.text(line) === line) ? lines : [];
+    return advice.suggestions.length === 0 || advice.uncured.includes(miss) ? undefined : advice;
   }
 }

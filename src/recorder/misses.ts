@@ -140,7 +140,7 @@ export class MissExplainer {
       const problem = `The cassette ${playback.file} has no recording for this endpoint or one like it.`;
       return { reason: 'no-match', url, lines: [problem, `To record it: ${options.command([])}`] };
     }
-    const played = playlist.recordings.flatMap((recording) => (recording.played ? recording.interaction : []));
+    const played = () => playlist.recordings.filter(({ played }) => played).map(({ interaction }) => interaction);
     const turn = turnNumber(request, played);
     const advice = adviser.advise(
       { recorded: nearest.request, sent: request },

@@ -6,6 +6,7 @@ import type { Request } from '../traffic/http/types.js';
 import type { Key, Matcher } from '../traffic/match/matcher.js';
 import { holdsPlaceholder, type Unknown, unknownsOppositePlaceholders } from '../traffic/match/placeholders.js';
 import type { View } from '../traffic/match/view.js';
+import { WordIndex } from '../traffic/match/word-index.js';
 import type { Redactor } from '../traffic/redact/redactor.js';
 import type { Sanitised } from '../traffic/redact/sanitised.js';
 import { LongTurns } from './playback/long-turns.js';
@@ -17,6 +18,7 @@ export type { Recording };
 
 /** A listener may see new masked values for weeks, so it forgets which recordings they were given. */
 const MOST_CLAIMS = 10_000;
+const FEW_RECORDINGS = 16;
 
 /** The recordings of one request, in the order in which they play. */
 export interface Match {
@@ -34,6 +36,7 @@ export class Playlist {
   private readonly claims = new Map<string, string>();
   private readonly timesClaimed = new Map<string, number>();
   private readonly views: (recording: string, workOut: () => View) => View;
+  private readonly wordIndexes = new Map<readonly Recording[], { index: WordIndex<Recording>; revision: number }>();
   private readonly madeAt: number;
   /** By `historyLength`. A group enters the index when a request of its length comes. */
   private readonly byLength = new Map<number, Recording[]>();
@@ -190,6 +193,7 @@ export class Playlist {
     if (!changed) return false;
     this.exact.clear();
     this.masked.clear();
+    this.wordIndexes.clear();
     this.withPlaceholders.clear();
     for (const recording of this.recordings) if (this.indexed.has(recording.historyLength)) this.index(recording);
     return true;
@@ -208,17 +212,36 @@ export class Playlist {
     const candidates = this.hasPlaceholder(request) ? peers : withPlaceholders;
     if (candidates.length === 0) return best;
     const [view, dummies] = [this.matcher.maskedView(request, true), this.redactor.dummies()];
-    for (const { request: recorded, interaction, key, position } of candidates) {
+    const likely = this.byWords(candidates, view, dummies);
+    for (const recording of likely) {
+      const { request: recorded, interaction, key } = recording;
       if (recorded.method !== request.method) continue;
-      // Sanitised again, since the run may have learnt a secret after the index was made.
-      const own = this.views(`${position} ${key.exact}`, () =>
-        this.matcher.maskedView(this.redactor.request(recorded), true),
-      );
+      const own = this.viewOf(recording);
       const unknowns = unknownsOppositePlaceholders(own, view, { dummies, isFormat1: interaction.format === 1 });
       if (!unknowns || unknowns.length >= (best.unknowns?.length ?? Number.POSITIVE_INFINITY)) continue;
-      best = { sequence: candidates.filter((other) => other.key.masked === key.masked), unknowns };
+      best = { sequence: likely.filter((other) => other.key.masked === key.masked), unknowns };
       if (unknowns.length === 0) break;
     }
     return best;
+  }
+
+  /** Sanitised again, since the run may have learnt a secret after the index was made. */
+  private viewOf({ request, key, position }: Recording): View {
+    return this.views(`${position} ${key.exact}`, () => this.matcher.maskedView(this.redactor.request(request), true));
+  }
+
+  /** Leaves out of many `recordings` most of those that cannot match. */
+  private byWords(recordings: readonly Recording[], sent: View, dummies: readonly string[]): readonly Recording[] {
+    if (recordings.length <= FEW_RECORDINGS) return recordings;
+    const { revision } = this.redactor;
+    const known = this.wordIndexes.get(recordings);
+    const holdsSecret = ({ sources }: WordIndex<Recording>): boolean =>
+      this.redactor.scanner().find([...sources].join('\n'), 'values').length > 0;
+    const index =
+      known && (known.revision === revision || !holdsSecret(known.index))
+        ? known.index
+        : new WordIndex(recordings, (one) => ({ view: this.viewOf(one), isFormat1: one.interaction.format === 1 }));
+    this.wordIndexes.set(recordings, { index, revision });
+    return index.candidatesFor(sent, dummies);
   }
 }

@@ -55,6 +55,7 @@ export class RelocatedRecordings {
 
   /** Stops at a new request that it equals. Failing that, the last one says which of its paths are literal. */
   private fit(stored: Interaction, relocation: Relocation): void {
+    if (!relocation.mayFitAnew(this.mentions)) return;
     const { fresh, keyOf } = this.given;
     this.asked ??= new Set(fresh.map(({ interaction }) => keyOf(interaction).masked));
     const { asked } = this;

@@ -2,6 +2,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { isAbsolute, relative, resolve } from 'node:path';
 import { InputError } from '../../base/error.js';
+import { addToGroup, groupBy } from '../../base/lists.js';
 import { readCassette, revisionOf } from '../../cassette/store/cassettes.js';
 import { cassetteName, findCassettes, SHARED_CASSETTE } from '../../cassette/store/paths.js';
 import type { StoredInteraction } from '../../cassette/types.js';
@@ -64,11 +65,28 @@ function requireSound(reports: readonly Given[], { allowStale }: PruneOptions): 
   requireEveryShard(reports);
 }
 
-/** A report from CI has that machine's absolute paths, so there only the end of the path is compared. */
-function isAbout(run: Run, file: string): boolean {
-  const [theirs, ours] = [run.file.replaceAll('\\', '/'), relative('.', file).replaceAll('\\', '/')];
-  if (resolve(theirs) === resolve(file)) return true;
-  return (isAbsolute(theirs) || /^[a-z]:\//i.test(theirs)) && theirs.endsWith(`/${ours}`) && !existsSync(run.file);
+const withSlashes = (path: string): string => path.replaceAll('\\', '/');
+
+/** Each run under every ending of its file's path, from a slash on. */
+function byEnding(runs: readonly Run[]): Map<string, Run[]> {
+  const groups = new Map<string, Run[]>();
+  for (const run of runs) {
+    const path = `/${withSlashes(run.file)}`;
+    for (const { index } of path.matchAll(/\//g)) addToGroup(groups, path.slice(index), run);
+  }
+  return groups;
+}
+
+/** Finds the runs on a cassette. A report from CI has that machine's absolute paths, so there only the end is compared. */
+function runsOnFile(runs: readonly Run[]): (file: string) => Run[] {
+  const byPath = groupBy(runs, ({ file }) => resolve(withSlashes(file)));
+  const isElsewhere = ({ file }: Run): boolean =>
+    (isAbsolute(withSlashes(file)) || /^[a-z]:[\\/]/i.test(file)) && !existsSync(file);
+  const elsewhere = byEnding(runs.filter(isElsewhere));
+  return (file) => [
+    ...(byPath.get(resolve(file)) ?? []),
+    ...(elsewhere.get(`/${withSlashes(relative('.', file))}`) ?? []),
+  ];
 }
 
 /** The reason, if any, not to trust a run's list of unused recordings. */
@@ -86,10 +104,11 @@ export function planPrune(files: readonly string[], dir: string, options: PruneO
   const reports = files.map((file) => ({ ...readReport(file), file }));
   requireSound(reports, options);
   const runs = reports.flatMap((report) => report.runs);
+  const runsOn = runsOnFile(runs);
   const cassettes = findCassettes([dir])
     // No report shows a shared recording to be unused: a client with a warm cache does not ask for it.
     .filter((file) => cassetteName(dir, file) !== SHARED_CASSETTE)
-    .map((file) => ({ file, own: runs.filter((run) => isAbout(run, file)) }));
+    .map((file) => ({ file, own: runsOn(file) }));
   if (!cassettes.some(({ own }) => own.some(({ used }) => used.length > 0))) {
     throw new InputError(`no run in these reports used a cassette in ${dir}. Check --dir, and run in replay mode.`);
   }
@@ -97,6 +116,7 @@ export function planPrune(files: readonly string[], dir: string, options: PruneO
   const orphans = new Set(reports.flatMap((report) => report.orphans ?? []));
   const written = Math.max(...files.map((file) => statSync(file).mtimeMs));
   const placed = new Set(cassettes.flatMap(({ own }) => own));
+  const unplaced = byEnding(runs.filter((run) => !placed.has(run)));
   const plan: Plan = { removals: [], kept: [] };
   for (const { file, own } of cassettes) {
     const revision = revisionOf(file);
@@ -107,8 +127,7 @@ export function planPrune(files: readonly string[], dir: string, options: PruneO
     const interactions = whole ? all : all.filter(({ id }) => unused.has(id) && !used.has(id));
     if (!whole && interactions.length === 0) continue;
     // The same file may have been reached by a link, or from another folder.
-    const ending = `/${cassetteName(dir, file)}.yaml`;
-    const namesake = runs.find((run) => !placed.has(run) && `/${run.file.replaceAll('\\', '/')}`.endsWith(ending));
+    const namesake = unplaced.get(`/${cassetteName(dir, file)}.yaml`)?.[0];
     const reason =
       own.map(doubtAbout).find(Boolean) ??
       (whole && unusable

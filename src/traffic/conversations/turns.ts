@@ -175,11 +175,11 @@ export function conversationsOf(interactions: readonly Exchange[], read = readTu
     });
 }
 
-/** Which turn of its conversation a request is, from 1, if it asks a model. `earlier` is what came before it. */
-export function turnNumber(request: Request, earlier: readonly Exchange[]): number | undefined {
+/** Which turn of its conversation a request is, from 1, if it asks a model. `earlier` gives what came before it. */
+export function turnNumber(request: Request, earlier: () => readonly Exchange[]): number | undefined {
   const prompt = readPrompt(request);
   const asked = { request, response: NO_REPLY };
-  let first = prompt?.follows || prompt?.thread ? thread([...earlier, asked]).at(-1) : undefined;
+  let first = prompt?.follows || prompt?.thread ? thread([...earlier(), asked]).at(-1) : undefined;
   let number = 1;
   for (; first?.link === 'id' && first.parent?.prompt; first = first.parent) number++;
   const history = (first?.prompt ?? prompt)?.messages;

@@ -70,6 +70,9 @@ export class Move {
   private readonly places = new Map<string, Place[]>();
   private readonly readings = new Map<string, Reading[]>();
   private readonly mentioned = new WeakMap<Mentions, Map<Reading[], Mentioned>>();
+  /** All of `readings` but the likeliest. */
+  private readonly unlikely: (Reading & Pick<Place, 'form'>)[] = [];
+  private lastAsked?: { requests: object; answer: boolean };
 
   constructor(
     private readonly recorded: Folders,
@@ -110,8 +113,21 @@ export class Move {
       );
       // An agent may have read a cassette, and so send the placeholder itself.
       const all = [...spelt, { folder: '', text: writePlaceholder({ role, form }), isLiteral: true }];
-      return all.filter(({ text }, index) => all.findIndex((other) => other.text === text) === index);
+      const readings = all.filter(({ text }, index) => all.findIndex((other) => other.text === text) === index);
+      this.unlikely.push(...readings.slice(1).map((reading) => ({ ...reading, form })));
+      this.lastAsked = undefined;
+      return readings;
     });
+  }
+
+  /** Whether a folder is named in any but its likeliest reading. Each recording asks in turn, so the answer is kept. */
+  isReadOtherwiseIn(requests: Mentions | readonly Mentions[]): boolean {
+    if (this.lastAsked?.requests === requests) return this.lastAsked.answer;
+    const answer = [requests]
+      .flat()
+      .some((mentions) => this.unlikely.some(({ text, folder, form }) => mentions.of(text, folder, form).length > 0));
+    this.lastAsked = { requests, answer };
+    return answer;
   }
 
   private placesIn(text: string): Place[] {
@@ -153,8 +169,16 @@ export class Relocation {
     });
   }
 
+  /** False where `fitTo` would change nothing. */
+  mayFitAnew(requests: Mentions | readonly Mentions[]): boolean {
+    // The move knows only the readings of places that have been found.
+    if (this.state.places.length === 0) return false;
+    return this.chosen !== undefined || this.move.isReadOtherwiseIn(requests);
+  }
+
   /** Reads each placeholder as another request has that path. Returns whether `request` has changed. */
   fitTo(mentions: Mentions): boolean {
+    if (!this.mayFitAnew(mentions)) return false;
     const seen = new Map<string, number>();
     const chosen = this.state.places.map((place) => {
       const readings = this.move.readingsOf(place);

@@ -5,13 +5,15 @@ import type { Json } from '../../base/json/value.js';
 import type { Request } from '../http/types.js';
 import type { Sanitised } from '../redact/sanitised.js';
 import { alignedDifferences } from './align.js';
+import { Comparables } from './comparables.js';
 import { shortDiff, shortValue } from './excerpt.js';
 import { showMarkers } from './masking.js';
 import type { Matcher } from './matcher.js';
-import { isRelated, nearest } from './nearest.js';
+import { nearest } from './nearest.js';
 import { unknownsOppositePlaceholders } from './placeholders.js';
+import { SecretPlaces } from './secret-places.js';
 import { placeOf, type View } from './view.js';
-import { SecretPlaces, Withholding } from './withhold.js';
+import { Withholding } from './withhold.js';
 
 const MOST_DIFFERENCES = 4;
 
@@ -75,10 +77,9 @@ export function explain<T extends { request: Sanitised<Request> }>(
 ): Explanation<T> {
   const viewOf = (recording: T): View => matcher.comparedView(recording.request);
   const sent = matcher.comparedView(request);
-  const related = recordings.filter((recording) => isRelated(viewOf(recording), sent));
-  const found = nearest(sent, related, viewOf, isUsed);
-  const places = new SecretPlaces();
-  for (const recording of recordings) places.add(viewOf(recording));
+  const comparables = Comparables.of(recordings, matcher);
+  const found = nearest(sent, comparables.near(sent, isUsed), viewOf, isUsed);
+  const { places } = comparables;
   const recorded = found && viewOf(found);
   const ofSent = new Withholding(recorded, sent, places);
   // Masks rewrite the URL, so its secrets are looked for in the plain one too.

@@ -2,7 +2,7 @@ import type { Difference } from '../../base/json/diff.js';
 import { valueAt } from '../../base/json/path.js';
 import type { Json } from '../../base/json/value.js';
 import { writeJson } from '../../base/json/write.js';
-import { sum } from '../../base/lists.js';
+import { cached, sum } from '../../base/lists.js';
 import { commonEnds } from '../../base/words.js';
 import { splitUrl } from '../http/url.js';
 import { alignedDifferences } from './align.js';
@@ -11,6 +11,8 @@ import type { View } from './view.js';
 
 /** Another endpoint is further away than any edit to the body. */
 const WEIGHTS: Record<string, number> = { method: 3000, url: 1000 };
+
+export const weightOf = (part: string): number => WEIGHTS[part] ?? 1;
 
 /** What each further item costs where several in a row are gone. */
 const CHEAPEST_ITEM = 0.25;
@@ -24,7 +26,7 @@ function lengthGap(one: View, other: View): number {
 }
 
 function cost({ path, before, after }: Difference): number {
-  const weight = WEIGHTS[String(path[0])] ?? 1;
+  const weight = weightOf(String(path[0]));
   if (typeof before === 'string' && typeof after === 'string') {
     const [start, tail] = commonEnds(before, after);
     return weight * (2 - (start + tail) / Math.max(before.length, after.length, 1));
@@ -36,11 +38,18 @@ function cost({ path, before, after }: Difference): number {
   return isStructure(before) || isStructure(after) ? 3 + Math.log10(writeJson(before ?? after ?? null).length) : 2;
 }
 
+const endpoints = new WeakMap<View, unknown[]>();
+
+const endpointOf = (view: View): unknown[] =>
+  cached(endpoints, view, () => {
+    const { hostname, path } = splitUrl(String(view.get('url')));
+    return [view.get('method'), hostname, path];
+  });
+
 /** Whether one request could have been meant as the other: a download is no variant of a chat call. */
 export function isRelated(one: View, other: View): boolean {
-  const [a, b] = [splitUrl(String(one.get('url'))), splitUrl(String(other.get('url')))];
-  const alike = [one.get('method') === other.get('method'), a.hostname === b.hostname, a.path === b.path];
-  return alike.filter(Boolean).length >= 2;
+  const parts = endpointOf(other);
+  return endpointOf(one).filter((part, index) => part === parts[index]).length >= 2;
 }
 
 /**

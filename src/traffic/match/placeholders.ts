@@ -17,9 +17,9 @@ export interface Unknown {
 }
 
 /** How an unset variable prints in Python and JavaScript. */
-const UNSET = ['', 'None', 'undefined', 'null'];
+export const UNSET = ['', 'None', 'undefined', 'null'];
 const WORD = /[\w.-]{1,200}/y;
-const DATA_URL = /^data:[^,]{0,200};base64,/;
+export const DATA_URL = /^data:[^,]{0,200};base64,/;
 const LONGEST_SECRET = 500;
 const WORDS_IN_A_PASSPHRASE = 6;
 /** Ways of lining up one text that are followed at once. A text that repeats itself could have very many. */

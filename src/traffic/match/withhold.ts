@@ -7,22 +7,15 @@ import { isDummy } from '../redact/looks.js';
 import { PLACEHOLDER } from '../redact/sanitised.js';
 import { alignedDifferences } from './align.js';
 import { holdsPlaceholder } from './placeholders.js';
+import { type SecretPlaces, type Surroundings, surroundingsIn } from './secret-places.js';
 import type { View } from './view.js';
 
 export const WITHHELD = '<withheld>';
-const ANCHOR = 24;
 const SHORT_ANCHOR = 8;
 /** Withholding a shorter value wherever it stands would take bites out of ordinary words. */
 const SHORTEST_SPREAD = 4;
 
-/** The text on either side of a placeholder. An empty side is the start or the end of the text. */
-type Surroundings = [before: string, after: string];
 type Range = [start: number, end: number];
-
-function surroundingsIn(text: string): Surroundings[] {
-  const pieces = text.split(PLACEHOLDER);
-  return pieces.slice(1).map((after, index) => [(pieces[index] ?? '').slice(-ANCHOR), after.slice(0, ANCHOR)]);
-}
 
 const count = (text: string, part: string): number => text.split(part).length - 1;
 
@@ -50,34 +43,16 @@ function oddWords(text: string, recorded: string): Range[] {
 }
 
 /** Where words that led up to a secret in some recording stand in `text`: from there to what followed it, or the line's end. */
-function rangesAfter(text: string, [before, after]: Surroundings): Range[] {
+function rangesAfter(text: string, [before, follows]: Surroundings): Range[] {
   const ranges: Range[] = [];
   for (let at = text.indexOf(before); at !== -1; at = before ? text.indexOf(before, at + 1) : -1) {
     const start = at + before.length;
     const line = text.slice(start).split('\n', 1)[0] ?? '';
-    const follows = after.split('\n', 1)[0] ?? '';
     const end = follows ? line.lastIndexOf(follows) : line.length;
     if (before.length >= SHORT_ANCHOR) ranges.push([start, start + (end === -1 ? line.length : end)]);
     else if (end !== -1 && (before + follows).length >= SHORT_ANCHOR) ranges.push([start, start + end]);
   }
   return ranges;
-}
-
-/** The places where a cassette has placeholders, by which a secret is also found in a message that has moved. */
-export class SecretPlaces {
-  readonly fields = new Set<string>();
-  readonly surroundings = new Map<string, Surroundings>();
-
-  add(given: Json, field = ''): this {
-    if (!holdsPlaceholder(given)) return this;
-    const value = (typeof given === 'string' && parseEmbedded(given)) || given;
-    if (value === PLACEHOLDER) this.fields.add(field);
-    else if (typeof value === 'string')
-      for (const around of surroundingsIn(value)) this.surroundings.set(around.join('\0'), around);
-    else if (value instanceof Map) for (const [key, child] of value) this.add(child, key);
-    else if (Array.isArray(value)) for (const item of value) this.add(item, field);
-    return this;
-  }
 }
 
 /** Hides in `shown` what could be a secret that `redacted`, or another request with `places`, has a placeholder for. */
@@ -151,7 +126,7 @@ export class Withholding {
   }
 
   private inText(text: string): string {
-    const found = [...this.places.surroundings.values()].flatMap((around) => rangesAfter(text, around));
+    const found = this.places.surroundingsFor(text).flatMap((around) => rangesAfter(text, around));
     const elsewhere = found.length > 0 && this.isOpen(text) ? [] : found;
     const isPlain = ([start, end]: Range): boolean => !text.startsWith(PLACEHOLDER, start) && start < end;
     const ranges = [...(this.rangesByText.get(text) ?? []), ...elsewhere.filter(isPlain)].sort((a, b) => a[0] - b[0]);

@@ -43,5 +43,5 @@ test('turns are counted by their history, or by their links where the server kee
   const earlier = [opened, inThread('a', 'c1'), inThread('x', 'c2'), inThread('b', 'c1')];
   expect(positions(read(earlier))).toEqual([[0], [1, 3], [2]]);
   const asked = [inThread('c', 'c1'), inThread('c', 'c3'), chat('s', ['a', 'b'])[1], opened];
-  expect(asked.map(({ request }) => turnNumber(request, earlier))).toEqual([3, 1, 2, undefined]);
+  expect(asked.map(({ request }) => turnNumber(request, () => earlier))).toEqual([3, 1, 2, undefined]);
 });

@@ -46,7 +46,10 @@ export class Cover {
     const waiting = new Set([site.value]);
     if (!this.hide(site, view, look, family, waiting)) return false;
     // A set's iterator also visits what `hide` adds on the way.
+    let lookedFor = 0;
     for (const value of waiting) {
+      if (waiting.size > lookedFor) this.evidence.lookFor([...waiting]);
+      lookedFor = waiting.size;
       family.values.add(value);
       if (this.followed.has(value) || !isDistinctive(value, look) || !(look.shape || look.kind)) continue;
       this.followed.add(value);

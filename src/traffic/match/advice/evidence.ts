@@ -4,6 +4,7 @@ import type { JsonPath } from '../../../base/json/path.js';
 import type { Json } from '../../../base/json/value.js';
 import { scalarText } from '../../../base/json/write.js';
 import { cached } from '../../../base/lists.js';
+import { Needles } from '../../../base/needles.js';
 import { bodyBytes } from '../../http/body.js';
 import type { Reply } from '../../http/types.js';
 import { readAnswer } from '../../providers/read.js';
@@ -59,7 +60,19 @@ interface Recorded {
   reply?: Reply;
 }
 
+interface Holders {
+  recordings: Recorded[];
+  sent: View[];
+}
+
+/** So few values are found sooner one by one. */
+const FEW_VALUES = 32;
+
+const isInReply = ({ reply }: Recorded, value: string): boolean =>
+  reply !== undefined && replyText(reply).includes(value);
+
 export class Evidence {
+  private readonly holders = new Map<string, Holders>();
   private readonly hiddenByRule = new Map<string, Hidden>();
   private readonly firstMessages = new Map<View, Map<string, number>>();
   /** Between them they have all that any recorded request has. */
@@ -72,28 +85,47 @@ export class Evidence {
     this.views = recordings.filter(({ upTo }) => upTo === undefined).map(({ view }) => view);
   }
 
+  /** For many values that are about to be asked after, one pass over everything finds where each of them is. */
+  lookFor(values: readonly string[]): void {
+    const wanted = values.filter((value) => !this.holders.has(value));
+    if (wanted.length <= FEW_VALUES) return;
+    const [needles, known, byView] = [new Needles(wanted), new Map<string, string[]>(), new Map<View, string[]>()];
+    for (const value of wanted) this.holders.set(value, { recordings: [], sent: [] });
+    const foundIn = (text: string): string[] => cached(known, text, () => [...needles.foundIn(text)]);
+    const holdersIn = (view: View, reply?: Reply): Holders[] => {
+      const inView = cached(byView, view, () => [...new Set(textsOf(view).flatMap(({ text }) => foundIn(text)))]);
+      const found = new Set([...inView, ...(reply ? needles.foundIn(replyText(reply)) : [])]);
+      return [...found].flatMap((value) => this.holders.get(value) ?? []);
+    };
+    for (const one of this.recordings)
+      for (const { recordings } of holdersIn(one.view, one.reply)) recordings.push(one);
+    for (const view of this.sent) for (const { sent } of holdersIn(view)) sent.push(view);
+  }
+
   isRecorded(value: string): boolean {
-    return this.views.some((view) => this.holds({ view }, value)) || this.firstReplyWith(value) !== -1;
+    return this.among(value).some((one) => (one.upTo === undefined && this.holds(one, value)) || isInReply(one, value));
   }
 
   wasSent(value: string): boolean {
-    return this.sent.some((view) => this.holds({ view }, value));
+    return (this.holders.get(value)?.sent ?? this.sent).some((view) => this.holds({ view }, value));
   }
 
   /** A reply had it before any request did, so a replay hands out the same value again. */
   cameFromServer(value: string): boolean {
-    const reply = this.firstReplyWith(value);
-    return reply !== -1 && !this.recordings.slice(0, reply + 1).some((one) => this.holds(one, value));
+    const recordings = this.among(value);
+    const reply = recordings.findIndex((one) => isInReply(one, value));
+    return reply !== -1 && !recordings.slice(0, reply + 1).some((one) => this.holds(one, value));
   }
 
   /** The reply to a request that has it has it too. */
   isRepeatedInReply(value: string): boolean {
-    return this.recordings.some((one) => one.reply && this.holds(one, value) && replyText(one.reply).includes(value));
+    return this.among(value).some((one) => one.reply && this.holds(one, value) && isInReply(one, value));
   }
 
   /** Everywhere that a recorded request has this value. */
   *sitesOf(value: string): Generator<{ site: Site; view: View }> {
-    for (const view of this.views) {
+    for (const { view, upTo } of this.among(value)) {
+      if (upTo !== undefined) continue;
       for (const { path, text } of textsOf(view)) {
         for (let start = text.indexOf(value); start !== -1; start = text.indexOf(value, start + value.length)) {
           const splitsNumber = (at: number): boolean => at > 0 && /^\d\d$/.test(text.slice(at - 1, at + 1));
@@ -126,7 +158,8 @@ export class Evidence {
     return cached(known, value, firstMessage) < upTo;
   }
 
-  private firstReplyWith(value: string): number {
-    return this.recordings.findIndex(({ reply }) => reply && replyText(reply).includes(value));
+  /** At least the recordings that have the value. */
+  private among(value: string): readonly Recorded[] {
+    return this.holders.get(value)?.recordings ?? this.recordings;
   }
 }

@@ -1,6 +1,7 @@
 // From pairs of a recorded request and the one sent in its place, to the narrowest masks that make them hits.
 import type { Difference } from '../../../base/json/diff.js';
 import { groupBy } from '../../../base/lists.js';
+import { Needles } from '../../../base/needles.js';
 import { bodyBytes } from '../../http/body.js';
 import type { Reply, Request } from '../../http/types.js';
 import type { Sanitised } from '../../redact/sanitised.js';
@@ -39,6 +40,8 @@ export interface Trial {
   clock?: number;
 }
 
+export type Circumstances = Omit<Trial, 'recordings'>;
+
 export interface Suggestion {
   mask: Mask;
   example: { place: string; recorded: string; sent: string };
@@ -65,23 +68,33 @@ const MOST_SUGGESTIONS = 8;
 const isVarying = (change: Varying | Reformed): change is Varying => 'look' in change;
 const masksOf = (suggestions: readonly Suggestion[]): Mask[] => suggestions.map(({ mask }) => mask);
 
-function isSame(recorded: View, sent: View, { dummies = [] }: Trial): boolean {
+function isSame(recorded: View, sent: View, { dummies = [] }: Circumstances): boolean {
   return unknownsOppositePlaceholders(recorded, sent, { dummies })?.length === 0;
 }
 
 /** Whether the pair is an exact hit under `matcher`. */
-function isHit({ recorded, sent }: Pair, matcher: Matcher, trial: Trial): boolean {
+function isHit({ recorded, sent }: Pair, matcher: Matcher, trial: Circumstances): boolean {
   if (recorded === sent || matcher.key(recorded).masked === matcher.key(sent).masked) return true;
   return isSame(matcher.comparedView(recorded), matcher.comparedView(sent), trial);
 }
 
-function read(pair: Pair, trial: Trial): Reading | undefined {
+function read(pair: Pair, trial: Circumstances): Reading | undefined {
   const [view, sent] = [trial.matcher.comparedView(pair.recorded), trial.matcher.comparedView(pair.sent)];
   const isSettled = ({ before, after }: Difference): boolean =>
     isSame(new Map([['', before ?? null]]), new Map([['', after ?? null]]), trial);
   const changes = changesBetween(view, sent, isSettled, trial.clock);
   return changes && { pair, view, changes };
 }
+
+/** Equal for misses that differ in the same places and ways. Undefined for one that no mask can cure. */
+export function kindOfMiss(pair: Pair, how: Circumstances): string | undefined {
+  const changes = read(pair, how)?.changes;
+  return changes?.map((one) => (isVarying(one) ? `${one.site.path} ${one.look.role}` : `${one.path}`)).join('\n');
+}
+
+/** Whether the pair is a hit with `masks` too. */
+export const cures = (masks: readonly Mask[], pair: Pair, how: Circumstances): boolean =>
+  isHit(pair, how.matcher.with(masks), how);
 
 /** Whether two recordings with different replies would become one request. */
 function confuses(masks: readonly Mask[], { matcher, recordings }: Trial): boolean {
@@ -151,11 +164,13 @@ function reformSuggestions(readings: readonly Reading[]): Suggestion[] {
 }
 
 function countAlike(families: readonly Family[], evidence: Evidence): number {
-  const masked = families.flatMap(({ values }) => [...values]);
+  const masked = families.flatMap(({ values }) => [...values]).join('\0');
   const alike = families.flatMap(({ origin: { look } }) => {
     const values = look.kind ? new Set(evidence.hiddenBy({ use: look.kind }).recorded.flat()) : [];
-    return [...values].filter((value) => look.admits(value) && !masked.some((other) => other.includes(value)));
+    const isMasked = new Needles(values).foundIn(masked);
+    return [...values].filter((value) => look.admits(value) && !isMasked.has(value));
   });
+  evidence.lookFor(alike);
   return new Set(alike.filter((value) => !evidence.wasSent(value) && !evidence.cameFromServer(value))).size;
 }
 
