@@ -1,6 +1,7 @@
 import { InputError } from '../base/error.js';
 import { didYouMean } from '../base/suggest.js';
 import { printable } from '../base/text.js';
+import { pack } from '../traffic/http/packed-body.js';
 import type { Body, Reply, Request } from '../traffic/http/types.js';
 import { bodyKey, REQUEST_BODY_KEYS, readBody } from './body.js';
 import { CHANGE_KEYS, Changes } from './continuation/apply.js';
@@ -197,7 +198,7 @@ class CassetteReader {
     const own = bodyKey(field);
     if (!change) return base && !own ? base.body : readBody(field, own, this.files);
     if (own) field.get(change).fail(`"${change}" changes the continued body, and "${own}" replaces it. Remove one.`);
-    if (base?.body.kind === 'json') return { kind: 'json', value: this.changes.apply(base.body.value, field) };
+    if (base?.body.kind === 'json') return pack({ kind: 'json', value: this.changes.apply(base.body.value, field) });
     return field.get(change).fail(`"${change}" needs "continues" to name a request with a "json" body.`);
   }
 

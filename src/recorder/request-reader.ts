@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
-import { hasLongList } from '../base/json/long-lists.js';
 import { SharingParser } from '../base/json/sharing-parser.js';
 import { decodeRequestBody } from '../traffic/http/body.js';
+import { isLong } from '../traffic/http/packed-body.js';
 import type { Body, Header, Request } from '../traffic/http/types.js';
 import type { Key } from '../traffic/match/matcher.js';
 import type { Guess } from '../traffic/redact/guesses.js';
@@ -91,7 +91,7 @@ export class RequestReader {
   decode(bytes: Uint8Array, headers: readonly Header[]): Body {
     const isLarge = bytes.length > WORTH_SHARING || headers.some(([name]) => name === 'content-encoding');
     const body = decodeRequestBody(bytes, headers, isLarge ? this.parser : undefined);
-    if (isLarge && body.kind === 'json' && hasLongList(body.value)) this.shareBodies();
+    if (isLarge && isLong(body)) this.shareBodies();
     return body;
   }
 

@@ -7,6 +7,7 @@ import { Move, type ReadPath, Relocation } from '../traffic/folders/relocation.j
 import { RequestEditor } from '../traffic/folders/request-editor.js';
 import { type Editor, editMessages, editReply } from '../traffic/folders/rewrite.js';
 import type { Reply, Request } from '../traffic/http/types.js';
+import { withoutLongHistory } from '../traffic/match/history.js';
 import { readPrompt } from '../traffic/providers/read.js';
 import type { Redactor } from '../traffic/redact/redactor.js';
 
@@ -14,7 +15,7 @@ const MOST_PATHS = 1000;
 
 /** Whether the server knows more of the conversation than this request says. */
 function followsById(request: Request): boolean {
-  const prompt = readPrompt(request);
+  const prompt = readPrompt(withoutLongHistory(request));
   return (prompt?.follows ?? prompt?.thread) !== undefined;
 }
 

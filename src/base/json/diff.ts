@@ -1,4 +1,5 @@
-import { canonical } from './canonical.js';
+import { canonical, fingerprintOfItem } from './canonical.js';
+import { isLongList } from './long-lists.js';
 import { parseEmbedded } from './parse.js';
 import type { JsonPath } from './path.js';
 import type { Json } from './value.js';
@@ -24,8 +25,12 @@ export function* differences(
       yield* differences(before.get(key), after.get(key), [...path, key]);
     }
   } else if (Array.isArray(before) && Array.isArray(after)) {
-    for (let i = 0; i < Math.max(before.length, after.length); i++)
-      yield* differences(before[i], after[i], [...path, i]);
+    const isLong = isLongList(before);
+    for (let i = 0; i < Math.max(before.length, after.length); i++) {
+      const [was, is] = [before[i], after[i]];
+      if (isLong && was && is && fingerprintOfItem(was) === fingerprintOfItem(is)) continue;
+      yield* differences(was, is, [...path, i]);
+    }
   } else if (typeof before === 'string' && typeof after === 'string') {
     const [a, b] = [parseEmbedded(before), parseEmbedded(after)];
     const inside = a && b ? [...differences(a, b, path)] : [];

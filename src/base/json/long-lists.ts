@@ -8,8 +8,6 @@ const LONGEST_SHORT_LIST = 64;
 export const isLongList = (value: Json | undefined): value is Json[] =>
   Array.isArray(value) && value.length > LONGEST_SHORT_LIST && value[0] instanceof Map;
 
-export const hasLongList = (value: Json): boolean => value instanceof Map && [...value.values()].some(isLongList);
-
 /** `work`, done once for each object. */
 export function oncePerObject<T>(work: (value: Json) => T): (value: Json) => T {
   const results = new WeakMap<JsonObject, T>();

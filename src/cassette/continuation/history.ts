@@ -66,7 +66,7 @@ function keysOf(value: Json, place: number, depth = 0): Keys[] {
   return [{ prefixes, answered: answer === -1 ? [] : prefixes.slice(answer), pairs }];
 }
 
-type Earlier = { id: string; base: Request; value: Json };
+type Earlier = { id: string; base: Request };
 
 /** Only turns of one conversation are tied together, so that a change to one conversation leaves the others alone. */
 export class History {
@@ -79,7 +79,7 @@ export class History {
     const { value } = request.body;
     const lists = keysOf(value, digest(splitUrl(request.url).origin));
     const best = wanted ? this.best(value, lists) : undefined;
-    const earlier = { id, base: request, value };
+    const earlier = { id, base: request };
     for (const { prefixes, answered, pairs } of lists) {
       for (const key of answered) if (!this.first.has(key)) this.first.set(key, earlier);
       for (const key of [prefixes.at(-1), pairs.at(-1)]) this.endedWith.set(key ?? 0, earlier);
@@ -108,7 +108,7 @@ export class History {
     ]);
     let best: Continuation | undefined;
     for (const earlier of [...candidates].slice(0, RECENT_ITEMS)) {
-      const changes = earlier && difference(earlier.value, value);
+      const changes = earlier?.base.body.kind === 'json' && difference(earlier.base.body.value, value);
       if (!earlier || !changes || changes.cost >= (best?.changes.cost ?? Number.POSITIVE_INFINITY)) continue;
       const saved = sizeOf(value) - changes.cost;
       const isNextTurn = turns.includes(earlier) && changes.append.length > 0;

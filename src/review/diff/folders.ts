@@ -2,7 +2,8 @@
 import type { StoredInteraction } from '../../cassette/types.js';
 import { FolderFinder } from '../../traffic/folders/finder.js';
 import { type Folders, ROLES } from '../../traffic/folders/folders.js';
-import { type Editor, editReply, editRequest } from '../../traffic/folders/rewrite.js';
+import { RequestEditor } from '../../traffic/folders/request-editor.js';
+import { type Editor, editReply } from '../../traffic/folders/rewrite.js';
 
 type Side = readonly StoredInteraction[];
 
@@ -17,10 +18,11 @@ export function withSameFolders(before: Side, after: Side): [Side, Side] {
   if (isAlike || before.length === 0 || after.length === 0) return [before, after];
   const finder = new FolderFinder(foldersOf([...before, ...after]));
   const editor: Editor = (text) => finder.find(text);
+  const requests = new RequestEditor(editor);
   const edited = (side: Side): Side =>
     side.map((one) => ({
       ...one,
-      request: editRequest(one.request, editor),
+      request: requests.edit(one.request).request,
       response: editReply(one.response, editor),
     }));
   return [edited(before), edited(after)];

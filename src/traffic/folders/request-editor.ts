@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from '../../base/json/value.js';
+import { pack } from '../http/packed-body.js';
 import type { Request } from '../http/types.js';
 import type { Edit } from '../redact/spans.js';
 import { type Editor, editRequest, inJson } from './rewrite.js';
@@ -19,7 +20,9 @@ export class RequestEditor<E extends Edit> {
       for (const edit of known.edits) edits.push(edit);
       return known.value;
     };
-    return { request: editRequest(given, editor), edits };
+    const request = editRequest(given, editor);
+    if (edits.length > 0) pack(request.body);
+    return { request, edits };
   }
 
   private editItem(item: JsonObject): { value: Json; edits: E[] } {

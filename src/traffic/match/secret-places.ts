@@ -22,6 +22,10 @@ export class SecretPlaces {
   private readonly followers = new Map<string, Set<string>>();
   private readonly anchors = new Needles();
 
+  get isEmpty(): boolean {
+    return this.fields.size + this.followers.size === 0;
+  }
+
   add(given: Json, field = ''): this {
     if (!holdsPlaceholder(given)) return this;
     const value = (typeof given === 'string' && parseEmbedded(given)) || given;

@@ -60,14 +60,13 @@ export class Withholding {
   private readonly rangesByText = new Map<string, Range[]>();
   private readonly wholes = new Set<Json>();
   private readonly secrets = new Set<string>();
-  private readonly open: string;
+  private openText?: string;
 
   constructor(
-    redacted: View | undefined,
+    private readonly redacted: View | undefined,
     shown: View,
     private readonly places: SecretPlaces,
   ) {
-    this.open = redacted ? writeJson(redacted) : '';
     for (const { before, after } of redacted ? alignedDifferences(redacted, shown) : []) {
       if (before === undefined || after === undefined || after === null || !holdsPlaceholder(before)) continue;
       if (typeof before !== 'string' || typeof after !== 'string') this.wholes.add(after);
@@ -88,6 +87,11 @@ export class Withholding {
     this.inPlace(shown, '');
   }
 
+  private get open(): string {
+    this.openText ??= this.redacted ? writeJson(this.redacted) : '';
+    return this.openText;
+  }
+
   /** A request, or any part of it. */
   value(value: Json): Json {
     return mapStrings(this.inPlace(value, ''), (text) => this.anywhere(text));
@@ -95,6 +99,7 @@ export class Withholding {
 
   /** Takes what has been withheld in one place out of any other text, also where a URL has escaped it. */
   anywhere(text: string): string {
+    if (this.secrets.size === 0) return text;
     const spellings = [...this.secrets].flatMap((secret) => {
       const escaped = encodeURIComponent(secret.toWellFormed());
       const inForm = new URLSearchParams({ '': secret }).toString().slice(1);
@@ -106,6 +111,7 @@ export class Withholding {
   }
 
   private inPlace(value: Json, field: string): Json {
+    if (this.places.isEmpty && this.wholes.size + this.rangesByText.size === 0) return value;
     const isList = Array.isArray(value);
     const isUnderSecretName = this.places.fields.has(field) && value !== null && !isList && !this.isOpen(value);
     if (this.wholes.has(value) || isUnderSecretName) {

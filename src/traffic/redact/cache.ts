@@ -1,6 +1,6 @@
-import { hasLongList } from '../../base/json/long-lists.js';
 import { sketch } from '../../base/json/sketch.js';
 import { type Json, type JsonObject, sameJson } from '../../base/json/value.js';
+import { isLong } from '../http/packed-body.js';
 import type { Body, Reply, Request } from '../http/types.js';
 import type { Clip } from '../messages/types.js';
 import type { Secret } from './scanner.js';
@@ -78,12 +78,12 @@ export class ScanCache {
   noteRecorded(requests: readonly Request[]): void {
     this.recorded.clear();
     for (const request of requests) {
-      if (request.body.kind === 'json') this.recorded.set(sketch(request.body.value), request);
+      if (request.body.kind === 'json' && !isLong(request.body)) this.recorded.set(sketch(request.body.value), request);
     }
   }
 
   recordedWith(body: Body): Request | undefined {
-    if (body.kind !== 'json' || this.recorded.size === 0 || hasLongList(body.value)) return undefined;
+    if (body.kind !== 'json' || this.recorded.size === 0 || isLong(body)) return undefined;
     const found = this.recorded.get(sketch(body.value));
     return found?.body.kind === 'json' && sameJson(found.body.value, body.value) ? found : undefined;
   }

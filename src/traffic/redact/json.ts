@@ -221,8 +221,9 @@ export class JsonRedactor {
   }
 
   private member(place: Omit<Field, 'value'>, value: Json): Json {
-    const { name, zone } = place;
-    if (typeof value === 'string') return this.field({ ...place, value });
+    const { name, zone, holder } = place;
+    // Not spread, which would take a third of a scan's time.
+    if (typeof value === 'string') return this.field({ name, role: place.role, value, zone, holder });
     const settled = settledRole(this.scanner.rules, name);
     const role = settled ?? place.role;
     if (role === 'plain' || role === 'issued' || value instanceof Map)

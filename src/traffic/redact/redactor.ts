@@ -1,5 +1,6 @@
 import { withMembers } from '../../base/copies.js';
 import { InputError } from '../../base/error.js';
+import { isLong, pack } from '../http/packed-body.js';
 import { EMPTY_BODY, type Exchange, type Reply, type Request } from '../http/types.js';
 import { SIDES } from '../messages/two-way.js';
 import type { Clip, MessagesBody, TwoWayMessage } from '../messages/types.js';
@@ -163,7 +164,10 @@ export class Redactor {
    */
   recorded(requests: readonly Request[], exchanges: readonly Exchange[] = []): Sanitised<Request>[] {
     const json = new JsonRedactor(this.notLearning, 'request', { parts: new Map() });
-    const clean = requests.map((request) => this.requestWith(json, request));
+    // A long history's messages have a cache of their own.
+    const clean = requests.map((request) =>
+      isLong(request.body) ? this.request(request) : this.requestWith(json, request),
+    );
     if (clean.some((request, index) => request !== requests[index]) && this.noteCursorsOfAll(exchanges))
       return this.recorded(requests);
     this.cache.noteRecorded(clean.filter(({ body }, index) => body === requests[index]?.body));
@@ -201,6 +205,7 @@ export class Redactor {
       response = redactReply(this.notLearning, exchange.response);
     }
     response = this.withCleanClips(response);
+    pack(request.body);
     this.cache.sanitised.add(request).add(response);
     return brand(withMembers<Exchange>(exchange, { request, response }) as T);
   }

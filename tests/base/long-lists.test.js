@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { canonical, fingerprintOf } from '../../src/base/json/canonical.ts';
+import { Packed } from '../../src/base/json/packed.ts';
 import { parseJson } from '../../src/base/json/parse.ts';
 import { SharingParser } from '../../src/base/json/sharing-parser.ts';
 import { fromPlain, sameJson } from '../../src/base/json/value.ts';
@@ -62,4 +63,13 @@ test('long lists have one fingerprint exactly when they have one canonical text'
   const values = [list, list.slice(1), list.toReversed(), ...edits.map((item) => list.with(9, item))].map(fromPlain);
   const classes = (name) => values.map((value) => values.findIndex((other) => name(other) === name(value)));
   expect(classes(fingerprintOf)).toEqual(classes(canonical));
+});
+
+test('a packed value reads the same after any number of others', () => {
+  const items = Array.from({ length: 200 }, (_, n) => fromPlain({ n }));
+  const lists = [items, items.slice(0, 128), items.with(70, fromPlain({})), items.with(64, 1), items.slice(3)];
+  const values = [...lists, ...lists].map((list, n) => new Map(Object.entries({ n, list, tools: items, z: [] })));
+  const packed = values.map((value) => new Packed(value));
+  expect(packed[0].value).not.toBe(values[0]);
+  expect(packed.filter((one, at) => !sameJson(one.value, values[at]))).toEqual([]);
 });

@@ -1,0 +1,59 @@
+// Turns share their messages, but each would still have its own list of them, and those grow with the square of the turns.
+import { isLongList } from './long-lists.js';
+import type { Json, JsonObject } from './value.js';
+
+const PIECE_LENGTH = 64;
+/** Its pieces must fit the arguments of one call. */
+const LONGEST_PACKED = 500_000;
+/** Enough for a turn and those that it is being compared with. */
+const MOST_UNPACKED = 6;
+
+/** By its first item: the latest piece that began so. */
+const pieces = new WeakMap<JsonObject, Json[]>();
+const unpacked: Packed[] = [];
+
+function pieceAt(list: Json[], start: number): Json[] {
+  const first = list[start];
+  const isWhole = first instanceof Map && start + PIECE_LENGTH <= list.length;
+  const known = isWhole ? pieces.get(first) : undefined;
+  let same = 0;
+  if (known) while (same < PIECE_LENGTH && known[same] === list[start + same]) same++;
+  if (known && same === PIECE_LENGTH) return known;
+  const piece = list.slice(start, start + PIECE_LENGTH);
+  if (isWhole) pieces.set(first, piece);
+  return piece;
+}
+
+/** An object whose long lists are held in pieces, which it shares with the others that have them. */
+export class Packed {
+  private readonly rest: JsonObject;
+  private readonly lists: [name: string, pieces: Json[][]][] = [];
+  private whole?: JsonObject;
+
+  constructor(value: JsonObject) {
+    this.rest = new Map(value);
+    for (const [name, list] of value) {
+      if (!isLongList(list) || list.length > LONGEST_PACKED) continue;
+      const own: Json[][] = [];
+      for (let start = 0; start < list.length; start += PIECE_LENGTH) own.push(pieceAt(list, start));
+      this.lists.push([name, own]);
+      this.rest.set(name, null);
+    }
+    this.keep(value);
+  }
+
+  /** The same content each time, but the same object only until a few others have been unpacked. */
+  get value(): JsonObject {
+    if (this.whole) return this.whole;
+    const whole = new Map(this.rest);
+    for (const [name, own] of this.lists) whole.set(name, ([] as Json[]).concat(...own));
+    return this.keep(whole);
+  }
+
+  private keep(whole: JsonObject): JsonObject {
+    this.whole = whole;
+    const oldest = unpacked.push(this) > MOST_UNPACKED ? unpacked.shift() : undefined;
+    if (oldest) oldest.whole = undefined;
+    return whole;
+  }
+}
