@@ -88,16 +88,16 @@ export class Additions {
   private placed(open: Open, made: readonly Interaction[], plan: MergePlan): Placed[] | undefined {
     const { playback } = this.parts;
     const stored = open.growing.cassette.interactions;
+    const old = new RelocatedRecordings(playback.folders, plan);
+    const read = (one: Interaction): Interaction => old.relocate(withReadableReply(one as StoredInteraction));
     const relativesOf = (added: readonly Interaction[]): Map<Interaction, Interaction> => {
       open.relatives ??= this.relativesAmong(stored);
-      const old = new RelocatedRecordings(playback.folders, plan);
-      const read = (one: Interaction): Interaction => old.relocate(withReadableReply(one as StoredInteraction));
       return new Map(open.relatives.of(added).map((one) => [one, read(one)]));
     };
     const all = [...stored, ...plan.fresh.map(({ interaction }) => interaction)];
     const placed: Placed[] = [];
     let after = stored[0] as StoredInteraction;
-    for (const place of writingOrder(all, { areTwins: () => false, relativesOf })) {
+    for (const place of writingOrder(all, { areTwins: () => false, relativesOf, read })) {
       if (place < stored.length) after = stored[place] as StoredInteraction;
       else placed.push({ index: place - stored.length, after });
     }

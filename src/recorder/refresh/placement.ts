@@ -3,6 +3,7 @@ import { cached } from '../../base/lists.js';
 import type { Interaction } from '../../cassette/types.js';
 import { type Turn, thread } from '../../traffic/conversations/turns.js';
 import { splitUrl } from '../../traffic/http/url.js';
+import { longHistoryOf } from '../../traffic/match/history.js';
 import type { Key } from '../../traffic/match/matcher.js';
 import type { Merged } from './merge.js';
 
@@ -14,6 +15,8 @@ const carriesOn = ({ parent, prompt }: Turn): boolean =>
 interface Comparing {
   /** Whether two recordings are of one request. */
   areTwins(one: Interaction, other: Interaction): boolean;
+  /** An old recording as it is to be read. */
+  read?(old: Interaction): Interaction;
   /** Given the new ones: each old recording that may be of their conversations, as it is to be read. By default, all. */
   relativesOf?(added: readonly Interaction[]): ReadonlyMap<Interaction, Interaction>;
 }
@@ -22,11 +25,22 @@ interface Comparing {
  * The places in `interactions`, in the order to write them. A new turn moves up to its conversation, with the tool
  * requests made just before it, unless that would change the order in which anything plays.
  */
-export function writingOrder(interactions: readonly Interaction[], { areTwins, relativesOf }: Comparing): number[] {
+export function writingOrder(
+  interactions: readonly Interaction[],
+  { areTwins, relativesOf, read = (old) => old }: Comparing,
+): number[] {
   const firstNew = interactions.findLastIndex((interaction) => !isNew(interaction)) + 1;
   const [places, added] = [interactions.map((_, place) => place), interactions.slice(firstNew)];
-  if (firstNew === 0 || !thread(added).some(carriesOn)) return places;
   const at = (place: number): Interaction => interactions[place] as Interaction;
+  if (firstNew === 0) return places;
+  // A long conversation that ends the file goes on in place, and its earlier turns need not be read to know that.
+  const ending = longHistoryOf(at(firstNew - 1).request) ? [read(at(firstNew - 1))] : [];
+  if (
+    !thread([...ending, ...added])
+      .slice(ending.length)
+      .some(carriesOn)
+  )
+    return places;
   const relatives = relativesOf?.(added);
   const threaded = places.filter((place) => !relatives || place >= firstNew || relatives.has(at(place)));
   const turns = thread(threaded.map((place) => relatives?.get(at(place)) ?? at(place)));

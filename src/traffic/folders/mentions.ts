@@ -1,4 +1,5 @@
 import { cached } from '../../base/lists.js';
+import { isLong } from '../http/packed-body.js';
 import type { Request } from '../http/types.js';
 import { occurrences } from '../redact/spans.js';
 import { textsIn } from './rewrite.js';
@@ -14,12 +15,13 @@ export class Mentions {
   private text?: string;
   private readonly known = new Map<string, Mention[]>();
 
-  constructor(private readonly request: Request) {}
+  constructor(readonly request: Request) {}
 
   of(spelt: string, folder: string, form: string): Mention[] {
     return cached(this.known, `${form} ${spelt}`, () => {
-      this.text ??= textsIn(this.request).join('\n');
-      const { text } = this;
+      const text = this.text ?? textsIn(this.request).join('\n');
+      // Each turn of a long conversation would keep a copy of all before it.
+      if (!isLong(this.request.body)) this.text = text;
       return (spelt ? occurrences(text, spelt) : [])
         .filter(({ start, end }) => standsAlone(text, start, end, folder, form))
         .map(({ start, end }) => ({ at: start, below: pathBelow(text, end, form) }));

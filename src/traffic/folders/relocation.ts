@@ -1,5 +1,6 @@
 // Puts this run's folders where a recording has placeholders.
 import { cached, groupBy } from '../../base/lists.js';
+import { isLong } from '../http/packed-body.js';
 import type { Reply, Request } from '../http/types.js';
 import type { Edit } from '../redact/spans.js';
 import { type Folders, ROLES, type Role } from './folders.js';
@@ -72,6 +73,7 @@ export class Move {
   private readonly mentioned = new WeakMap<Mentions, Map<Reading[], Mentioned>>();
   /** All of `readings` but the likeliest. */
   private readonly unlikely: (Reading & Pick<Place, 'form'>)[] = [];
+  private unlikelyTexts?: RequestEditor<Edit>;
   private lastAsked?: { requests: object; answer: boolean };
 
   constructor(
@@ -115,7 +117,7 @@ export class Move {
       const all = [...spelt, { folder: '', text: writePlaceholder({ role, form }), isLiteral: true }];
       const readings = all.filter(({ text }, index) => all.findIndex((other) => other.text === text) === index);
       this.unlikely.push(...readings.slice(1).map((reading) => ({ ...reading, form })));
-      this.lastAsked = undefined;
+      [this.lastAsked, this.unlikelyTexts] = [undefined, undefined];
       return readings;
     });
   }
@@ -123,11 +125,20 @@ export class Move {
   /** Whether a folder is named in any but its likeliest reading. Each recording asks in turn, so the answer is kept. */
   isReadOtherwiseIn(requests: Mentions | readonly Mentions[]): boolean {
     if (this.lastAsked?.requests === requests) return this.lastAsked.answer;
-    const answer = [requests]
-      .flat()
-      .some((mentions) => this.unlikely.some(({ text, folder, form }) => mentions.of(text, folder, form).length > 0));
+    const isReadOtherwise = (mentions: Mentions): boolean =>
+      this.mayHaveUnlikely(mentions.request) &&
+      this.unlikely.some(({ text, folder, form }) => mentions.of(text, folder, form).length > 0);
+    const answer = [requests].flat().some(isReadOtherwise);
     this.lastAsked = { requests, answer };
     return answer;
+  }
+
+  /** A first look, which reads each message of a long conversation only once. */
+  private mayHaveUnlikely(request: Request): boolean {
+    if (!isLong(request.body)) return true;
+    const holds = (text: string): boolean => this.unlikely.some((one) => one.text !== '' && text.includes(one.text));
+    this.unlikelyTexts ??= new RequestEditor((text) => (holds(text) ? [{ start: 0, end: 0, text: '' }] : []));
+    return this.unlikelyTexts.edit(request).edits.length > 0;
   }
 
   private placesIn(text: string): Place[] {
@@ -144,7 +155,7 @@ export class Move {
 
 /** One recording in one run. A path may have equalled a folder by chance, so each placeholder has several readings. */
 export class Relocation {
-  private read?: { request: Request; places: Place[] };
+  private read?: { request: Request; hasPlaces: boolean; places?: Place[] };
   /** Undefined while each place has its likeliest reading. */
   private chosen?: (Reading | undefined)[];
 
@@ -163,7 +174,7 @@ export class Relocation {
   }
 
   get paths(): ReadPath[] {
-    return this.state.places.flatMap((place, index) => {
+    return this.places.flatMap((place, index) => {
       const [{ role, below }, reading] = [place, this.readingAt(place, index)];
       return reading ? { role, below, folder: reading.folder, isLiteral: reading.isLiteral } : [];
     });
@@ -172,7 +183,7 @@ export class Relocation {
   /** False where `fitTo` would change nothing. */
   mayFitAnew(requests: Mentions | readonly Mentions[]): boolean {
     // The move knows only the readings of places that have been found.
-    if (this.state.places.length === 0) return false;
+    if (!this.state.hasPlaces) return false;
     return this.chosen !== undefined || this.move.isReadOtherwiseIn(requests);
   }
 
@@ -180,7 +191,8 @@ export class Relocation {
   fitTo(mentions: Mentions): boolean {
     if (!this.mayFitAnew(mentions)) return false;
     const seen = new Map<string, number>();
-    const chosen = this.state.places.map((place) => {
+    const { places } = this;
+    const chosen = places.map((place) => {
       const readings = this.move.readingsOf(place);
       const { all, byPath } = this.move.mentionsLike(place, mentions);
       if (all.length < 2) return all[0] ?? readings[0];
@@ -190,8 +202,7 @@ export class Relocation {
       // A path that has no equal may differ in what a mask hides.
       return same?.[nth] ?? same?.at(-1) ?? closest(all, place.below) ?? readings[0];
     });
-    if (this.state.places.every((place, index) => chosen[index]?.text === this.readingAt(place, index)?.text))
-      return false;
+    if (places.every((place, index) => chosen[index]?.text === this.readingAt(place, index)?.text)) return false;
     this.chosen = chosen;
     let next = 0;
     this.state.request = editRequest(
@@ -212,10 +223,16 @@ export class Relocation {
     return editReply(stored, editor);
   }
 
+  /** Those of a long history are not kept, since each turn has those of all before it. */
+  private get places(): Place[] {
+    return this.state.places ?? this.move.likeliest.edit(this.stored).edits.map(({ place }) => place);
+  }
+
   private get state(): NonNullable<Relocation['read']> {
     if (this.read) return this.read;
     const { request, edits } = this.move.likeliest.edit(this.stored);
-    this.read = { request, places: edits.map(({ place }) => place) };
+    const places = isLong(request.body) ? undefined : edits.map(({ place }) => place);
+    this.read = { request, hasPlaces: edits.length > 0, places };
     return this.read;
   }
 

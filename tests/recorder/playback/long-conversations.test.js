@@ -147,3 +147,13 @@ test('advice for an early turn covers the later ones, and is right', async () =>
 test('under a mask of the whole history, its length does not count', async () => {
   expect(await ask(plain, requestOf(TURNS + 5), { mask: [{ path: '$.messages' }] })).toBe(0);
 });
+
+test('a later run extends it from another folder, and a literal path replays', async () => {
+  const { dir } = await record();
+  const proxy = await openProxy({ dir, upstream });
+  const { counts } = await proxy.run((client) => converse(client, CI, TURNS + 2), { folders: CI });
+  expect(counts).toMatchObject({ replayed: TURNS, recorded: 2 });
+  expect(proxy.cassette().match(/continues:/g)).toHaveLength(TURNS + 1);
+  expect(await ask(proxy, requestOf(TURNS + 1))).toBe(TURNS + 1);
+  expect(await ask(proxy, requestOf(60), { folders: CI })).toBe(60);
+});
