@@ -9,9 +9,11 @@ const LISTENER_ONLY: readonly SettingName[] = ['host', 'port', 'allow'];
 /** Up to this many flags are easier to read as one list. */
 const MAX_UNGROUPED = 10;
 
+type Helps = Partial<Record<SettingName, string>>;
+
 /** The help of the switches that also have a `--no-` flag. */
-const OPPOSITES: Partial<Record<SettingName, string>> = {
-  offline: 'allow the real servers even though CI is set',
+const OPPOSITES: Helps = {
+  offline: 'do not go offline, even though CI is set',
   presets: 'treat known clients like any other',
   findAgents: 'use only the definitions that are named',
 };
@@ -19,8 +21,8 @@ const OPPOSITES: Partial<Record<SettingName, string>> = {
 /** The settings of every command that starts a private proxy. */
 export const PROXY_SETTINGS = SETTING_NAMES.filter((name) => !LISTENER_ONLY.includes(name));
 
-function optionFor(name: SettingName): Option {
-  const { kind, value, help } = SETTINGS[name];
+function optionFor(name: SettingName, help = SETTINGS[name].help): Option {
+  const { kind, value } = SETTINGS[name];
   const flag = `--${keyOf(name)}`;
   if (kind === 'switch') return new Option(flag, help);
   const usual = kind !== 'list' && DEFAULTS[name] ? ` (default: ${DEFAULTS[name]})` : '';
@@ -30,20 +32,20 @@ function optionFor(name: SettingName): Option {
   });
 }
 
-function addSetting(command: Command, name: SettingName, heading: string): void {
-  command.addOption(optionFor(name).helpGroup(heading));
+function addSetting(command: Command, name: SettingName, heading: string, help?: string): void {
+  command.addOption(optionFor(name, help).helpGroup(heading));
   const opposite = OPPOSITES[name];
   if (opposite) command.addOption(new Option(`--no-${keyOf(name)}`, opposite).helpGroup(heading));
 }
 
-/** Gives a command these settings' flags, and `--config`. */
-export function withSettings(command: Command, names: readonly SettingName[]): Command {
+/** Gives a command these settings' flags, and `--config`. `helps` rewords those that mean something else to it. */
+export function withSettings(command: Command, names: readonly SettingName[], helps: Helps = {}): Command {
   const groups = names.length > MAX_UNGROUPED ? Object.entries(SETTING_GROUPS) : [];
   const grouped = groups.flatMap(([, members]) => members);
-  for (const name of names) if (!grouped.includes(name)) addSetting(command, name, 'Options:');
-  command.option('--config <file>', 'settings file (default: the nearest erdo-proxy.yaml in this repository)');
+  for (const name of names) if (!grouped.includes(name)) addSetting(command, name, 'Options:', helps[name]);
+  command.option('--config <file>', 'config file (default: the nearest erdo-proxy.yaml in this repository)');
   for (const [heading, members] of groups) {
-    for (const name of members) if (names.includes(name)) addSetting(command, name, heading);
+    for (const name of members) if (names.includes(name)) addSetting(command, name, heading, helps[name]);
   }
   return command;
 }

@@ -35,11 +35,11 @@ export function say(text: string, kind: Parameters<Log>[1] = 'progress'): void {
 }
 
 /** Prints the summary, writes `--report`, and ends the process with the report's status. */
-export async function conclude(lenient: Report, settings: Settings, format: string): Promise<void> {
+export async function conclude(lenient: Report, settings: Settings, format: string, showCounts = true): Promise<void> {
   const report = settings.strict ? failingOnUnused(lenient) : lenient;
   const adopted = adoptedList(report);
   if (adopted) say(adopted, 'notice');
-  say(summaryLine(report), report.outcome === 'passed' ? 'progress' : 'problem');
+  if (showCounts) say(summaryLine(report), report.outcome === 'passed' ? 'progress' : 'problem');
   const presets = presetsLine(report);
   if (presets) say(presets);
   for (const text of inexactList(report)) say(text, settings.strict ? 'problem' : 'notice');

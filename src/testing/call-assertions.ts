@@ -17,7 +17,7 @@ async function ofCurrentRun<T>(route: string): Promise<T> {
   return askProxy<T>(url, 'GET', `${route}/${id}`);
 }
 
-/** The requests of the current test or `withCassette` block so far, sanitised. */
+/** The requests of the current test or `withCassette` block so far, redacted. */
 export async function calls(): Promise<Call[]> {
   return (await ofCurrentRun<Report>('runs')).runs.flatMap((run) => run.calls);
 }

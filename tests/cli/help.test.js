@@ -45,3 +45,9 @@ test('a long list of flags is grouped, with every setting in one group', async (
 test('a short list of flags is not grouped', async () => {
   expect(Object.keys(await helpOf('diff'))).toEqual(['Arguments', 'Options', 'Examples']);
 });
+
+test('env describes the flags that it shares with the listener by what they do for it', async () => {
+  const { stdout } = await erdo(['env', '--help']);
+  expect(stdout).toMatch(/--port <port> +the proxy's port \(default: 8080\)/);
+  expect(stdout).toMatch(/--offline +add dummy API keys/);
+});

@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { isatty } from 'node:tty';
 import { type Command, InvalidArgumentError } from 'commander';
+import { requestCount } from '../../app/report/summary.js';
 import { messageOf } from '../../base/error.js';
 import { writeOutput } from '../../base/folders.js';
 import { printable, shellWord } from '../../base/text.js';
@@ -74,7 +75,9 @@ async function agentTest(paths: string[], options: Options, command: Command): P
     print(resultsText(tests, causes, (performance.now() - startedAt) / 1000, options.verbose));
   }
   if (options.junit !== undefined) writeOutput(options.junit, junitText(tests, causes));
-  await conclude(report(settings.report !== undefined || options.format === 'json'), settings, options.format);
+  const outcome = report(settings.report !== undefined || options.format === 'json');
+  // Listing imports the test files, and an import can send a request.
+  await conclude(outcome, settings, options.format, !listed || requestCount(outcome) > 0);
 }
 
 export function register(program: Command): void {

@@ -90,7 +90,11 @@ export function register(program: Command): void {
     .option('--fault <faults>', `the faults to try; 429@2 picks a call (default: ${FAULT_NAMES.join(', ')})`, listed)
     .option('--accept <verdicts>', `exit 0 despite these: ${ACCEPTABLE.join(', ')}`, verdicts)
     .option('-j, --jobs <n>', 'replays at a time (default: one per core)', wholeNumber)
-    .option('--timeout <seconds>', 'when a replay counts as hung (default: 3 times the baseline, plus 10)', wholeNumber)
+    .option(
+      '--timeout <seconds>',
+      'when a replay counts as hung (default: 3 times a replay with no fault, plus 10)',
+      wholeNumber,
+    )
     .option('--per-test', 'play the cassettes that "run --per-test" recorded')
     .addOption(formatOption('text', 'json'))
     .action(chaos);

@@ -61,7 +61,7 @@ export function register(program: Command): void {
       new Option('--init-data <file>', 'write test data to start from, as JSON or YAML').conflicts(['data', 'watch']),
     )
     .option('--strict', 'exit 1 on a warning too')
-    .option('-v, --verbose', 'show what each step reads, and its hydrated parameters')
+    .option('-v, --verbose', 'show what each step reads, and its rendered parameters')
     .option('-w, --watch', 'check again whenever a file changes')
     .option('--export <dir>', 'write each manifest into this folder')
     .option('--max-paths <n>', 'how many paths to list; all are checked', numberUpTo(100_000), DEFAULT_MAX_PATHS)

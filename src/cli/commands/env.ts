@@ -31,7 +31,11 @@ export function register(program: Command): void {
       new Option('--url <url>', 'a proxy elsewhere, such as a sidecar; fetches its CA').conflicts(['host', 'port']),
     )
     .action(printEnvironment);
-  withSettings(command, ['host', 'port', 'cassette', 'offline', 'caDir']);
+  withSettings(command, ['host', 'port', 'cassette', 'offline', 'caDir'], {
+    host: "the proxy's address",
+    port: "the proxy's port",
+    offline: 'add dummy API keys, for a proxy that only replays; on when CI is set',
+  });
   withExamples(
     command,
     'eval "$(erdo-proxy env)"',

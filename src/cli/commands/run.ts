@@ -1,8 +1,11 @@
+import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import { commandAgain } from '../../app/process/command-line.js';
 import { runCommand } from '../../app/proxy/command.js';
 import { startSession } from '../../app/proxy/session.js';
 import { causeList, requestCount } from '../../app/report/summary.js';
+import { DEFAULTS } from '../../app/settings/table.js';
+import { cassetteName, findCassettes } from '../../cassette/store/paths.js';
 import { PerTest } from '../../testing/per-test.js';
 import { formatOption, PROXY_SETTINGS, settingsOf, withExamples, withSettings } from '../options.js';
 import { conclude, say } from '../output.js';
@@ -19,6 +22,13 @@ const FAILED_FIRST =
   'No request arrived before the command failed, so start with its own error. An SDK that finds no credentials stops that early.';
 
 const KEYLESS = ' To replay without a key, add --offline.';
+
+/** Whoever forgot `--per-test` has been told to record, and so to pay for, what is recorded already. */
+function sayIfRecordedPerTest(dir: string): void {
+  const names = existsSync(dir) ? findCassettes([dir]).map((file) => cassetteName(dir, file)) : [];
+  const nested = names.find((name) => name.includes('/'));
+  if (nested) say(`There are other cassettes, such as ${nested}. If you recorded with --per-test, add it.`, 'notice');
+}
 
 async function run(argv: string[], options: { format: string; perTest?: boolean }, command: Command): Promise<void> {
   const settings = await settingsOf(command);
@@ -44,6 +54,8 @@ async function run(argv: string[], options: { format: string; perTest?: boolean 
     say(report.exitCode ? FAILED_FIRST + (settings.offline ? '' : KEYLESS) : NO_REQUEST, 'notice');
   }
   for (const text of causeList(report.causes?.filter(({ message }) => !told.has(message)) ?? [])) say(text, 'problem');
+  const choseNone = !perTest && settings.cassette === DEFAULTS.cassette;
+  if (choseNone && report.causes?.some(({ reason }) => reason === 'no-cassette')) sayIfRecordedPerTest(settings.dir);
   await conclude(report, settings, options.format);
 }
 

@@ -15,7 +15,7 @@ export function register(program: Command): void {
   withExamples(
     withSettings(command, ['dir', 'envFile']),
     'erdo-proxy stats',
-    'erdo-proxy stats cassettes/billing',
+    'erdo-proxy stats cassettes/billing.yaml',
   ).action(async (paths: string[], { format }: { format: 'text' | 'markdown' | 'json' }) => {
     const settings = await settingsOf(command);
     const cassettes = loadCassettes(paths, { dir: settings.dir, redactor: redactorFor(settings) });

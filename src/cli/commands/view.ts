@@ -13,8 +13,9 @@ export function register(program: Command): void {
     .command('view')
     .description('Writes an HTML page that shows each recorded conversation as a timeline.')
     .argument('[paths...]', 'cassettes, or folders of them (default: the cassette folder)')
-    .requiredOption('--out <file>', 'the page to write, or - for stdout');
-  withExamples(withSettings(command, ['dir', 'envFile']), 'erdo-proxy view --out cassettes.html').action(
+    .option('--out <file>', 'the page to write, or - for stdout', 'cassettes.html');
+  withSettings(command, ['dir', 'envFile']);
+  withExamples(command, 'erdo-proxy view', 'erdo-proxy view cassettes/billing.yaml --out billing.html').action(
     async (paths: string[], { out }: { out: string }) => {
       // `--out cassettes/*.yaml` would otherwise overwrite the first of them.
       if (/\.ya?ml$/i.test(out)) throw new InputError('--out names a YAML file. Name an HTML file.', { file: out });

@@ -53,6 +53,8 @@ export async function runExperiment(
   progress(
     `The baseline passed. Trying ${counted(injections.length, 'fault')}, ${jobs} at a time, for up to ${timeoutSeconds} s each.`,
   );
+  const untried = faults.filter((fault) => planInjections(baseline.report.runs, [fault]).length === 0);
+  if (untried.length > 0 && injections.length > 0) progress(`No call can take ${untried.join(' or ')}.`);
 
   const results: (Trial | undefined)[] = [];
   let done = 0;

@@ -25,6 +25,18 @@ test('a command that stops for want of a key is pointed to --offline, unless it 
   expect(await advice('--offline')).toMatch(/before the command failed.*stops that early\.\n/);
 });
 
+test("a replay that finds only tests' cassettes is pointed to --per-test", async () => {
+  const advice = async (cassette, ...flags) => {
+    const cwd = folder({ [`cassettes/${cassette}.yaml`]: '' });
+    return (await erdo(['run', '--offline', ...flags, ...node(ASK)], { cwd })).stderr;
+  };
+  expect(await advice('test_shop/test_order')).toContain(
+    'such as test_shop/test_order. If you recorded with --per-test',
+  );
+  expect(await advice('test_shop/test_order', '--cassette', 'billing')).not.toContain('--per-test');
+  expect(await advice('billing')).not.toContain('--per-test');
+});
+
 test("npm's look for a newer npm is no miss", async () => {
   // npm gives up the look when its script ends.
   const cwd = folder({ 'package.json': JSON.stringify({ scripts: { test: 'node -e "setTimeout(() => {}, 1500)"' } }) });

@@ -111,3 +111,9 @@ test('a Gemini Live turn has its sound, and so has a connection with no turn', a
   ]);
   expect(wavesIn(await view([live, dictation]))).toEqual(['1 16000 hi', '1 22050 well', '1 24000 note']);
 });
+
+test('with no --out, the page is cassettes.html', async () => {
+  const cwd = folder({ 'cassettes/a.yaml': '' });
+  expect((await erdo(['view'], { cwd })).stderr).toBe('Wrote cassettes.html with 1 cassette.\n');
+  expect(existsSync(join(cwd, 'cassettes.html'))).toBe(true);
+});

@@ -48,6 +48,12 @@ describe('chaos', () => {
     expect([status, state()]).toEqual([1, before]);
   });
 
+  test('a fault that no call can take is named, and not dropped in silence', async () => {
+    const args = ['chaos', ...MANUAL, '--fault', '429,cut@2', '--accept', 'failed', ...AGENT];
+    const { status, stderr } = await erdo(args, { cwd: mocked(`await ask('/a')`) });
+    expect([status, stderr]).toEqual([0, expect.stringContaining('No call can take cut@2.')]);
+  });
+
   test('gRPC calls take no fault, and have no position', async () => {
     const client = JSON.stringify(join(ROOT, 'tests/fixtures/grpc/client.js'));
     const cwd = agent(`process.argv.splice(2, 2, 'plain', 'yes'); await import(${client}); await ask('/a');`);

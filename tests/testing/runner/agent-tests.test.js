@@ -41,6 +41,17 @@ export async function agent_test_one(): Promise<void> { textEquals(await get(Pat
   expect(await agentTest(cwd, '--offline', '-j', '3')).toMatchObject({ status: 0 });
 });
 
+test('--list names the tests, and counts requests only if an import sent any', async () => {
+  const cwd = folder({ 'a.mjs': fetching('one', 'two'), 'b.mjs': `${fetching('one')}await get('/import');` });
+  expect(await agentTest(cwd, '--list', 'a.mjs')).toMatchObject({
+    status: 0,
+    stdout: 'a.mjs::agent_test_one\na.mjs::agent_test_two\n',
+    stderr: '',
+  });
+  const origin = await countingOrigin();
+  expect((await agentTest(cwd, '--list', 'b.mjs', ...origin.flags)).stderr).toContain('1 recorded');
+});
+
 test('the tests of one file run at the same time', async () => {
   const origin = await barrierOrigin(3);
   const cwd = folder({ 'a.mjs': fetching('a', 'b', 'c') });

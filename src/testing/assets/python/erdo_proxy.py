@@ -53,7 +53,7 @@ def _of_current_run(route: str) -> Any:
 
 
 def calls() -> list[dict[str, Any]]:
-    """The current test's requests so far, sanitised, as `--report` lists them."""
+    """The current test's requests so far, redacted, as `--report` lists them."""
     return [call for outcome in _of_current_run("runs")["runs"] for call in outcome["calls"]]
 
 
@@ -77,7 +77,7 @@ class _Headers(Mapping[str, str]):
 
 
 class Request:
-    """A request that the test sent, sanitised. Its attributes have the names that they have in vcrpy."""
+    """A request that the test sent, redacted. Its attributes have the names that they have in vcrpy."""
 
     def __init__(self, sent: dict[str, Any]) -> None:
         self.method: str = sent["method"]
