@@ -1,5 +1,5 @@
 // Makes the folder for docs/tutorial.md, and keeps a stand-in for OpenAI running until it is stopped.
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
 import { relative } from 'node:path';
 import { HOST, startStandIn } from '../stand-in.js';
@@ -25,6 +25,14 @@ mkdirSync('lesson', { recursive: true });
 cpSync(new URL('agent.js', import.meta.url), 'lesson/agent.js', { force: false });
 writeFileSync('lesson/.gitignore', '.stand-in\n');
 execFileSync('git', ['init', '--quiet', 'lesson'], { stdio: 'pipe' });
+// The lesson commits, which git refuses to do for a reader who has not given it a name.
+for (const [key, value] of [
+  ['user.name', 'Lesson'],
+  ['user.email', 'lesson@example.test'],
+]) {
+  const config = ['-C', 'lesson', 'config', key];
+  if (spawnSync('git', config).status !== 0) execFileSync('git', [...config, value]);
+}
 
 const { upstreamCa, connectTo } = await startStandIn('lesson/.stand-in', answer);
 writeFileSync(

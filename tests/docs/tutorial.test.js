@@ -5,9 +5,9 @@ import { expect, test } from 'vitest';
 import { BIN, folder, ROOT, start } from '../support/cli.js';
 import { blocksOf } from './support.js';
 
-/** A clone after `npm run setup`, for a reader whose git has a name. */
+/** A clone after `npm run setup`, for a reader whose git has no name and may not guess one. */
 function clone() {
-  const cwd = folder({ gitconfig: '[user]\nname = Reader\nemail = reader@example.test\n' });
+  const cwd = folder({ gitconfig: '[user]\nuseConfigOnly = true\n' });
   for (const name of ['examples', 'node_modules', 'package.json']) symlinkSync(join(ROOT, name), join(cwd, name));
   mkdirSync(join(cwd, 'bin'));
   symlinkSync(BIN, join(cwd, 'bin/erdo-proxy'));
