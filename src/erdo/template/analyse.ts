@@ -205,7 +205,7 @@ class Analyser {
     if (problem) this.#fail(problem, call);
     const origins = args.map((argument, index) => {
       const type = parameterAt(signature, index);
-      // A `get` that finds nothing here sends the string down Go's route, which does report it.
+      // A `get` that finds nothing here makes the string a Go template, which does report it.
       const isNeeded = args.length === 1 || type === 'int';
       const reports = isNeeded && argument.kind === 'call' && argument.name === 'get';
       const fallback = call.name === 'coalesce' && index === 0 ? args[1] : undefined;

@@ -4,7 +4,7 @@ import { parseIntText, unquote } from './literals.js';
 import { arityProblem, FUNCTIONS, type ParameterType, parameterAt } from './signatures.js';
 
 const CONTEXT_FIELD = /^\$?\.(Data(?=$|\.)|MissingKeys$|KeyDefinitions$)/;
-/** Each level of nesting is read anew, so a longer string is left to Go's route. */
+/** Each level of nesting is read anew, so a longer string is run as a Go template. */
 const MAX_READ = 2 ** 24;
 
 /** Splits at the spaces outside quotes and parentheses. One that is never closed runs to the end. */

@@ -9,7 +9,7 @@ import { lookUp, truncated, type Value, whole } from './value.js';
 
 type Surroundings = Omit<Context, 'data'>;
 
-/** Unlike Go's route, this one converts what it can. */
+/** Unlike a Go template, a call converts what it can. */
 function converted(value: Value, type: ParameterType, budget: Budget): Value | undefined {
   if (type === 'int') return typeof value === 'string' ? parseIntText(value) : truncated(value);
   if (type === 'list') return Array.isArray(value) ? value : [];
@@ -34,8 +34,8 @@ function argumentValue(argument: Expression, context: Surroundings, isOnly: bool
 }
 
 /**
- * Runs a string that is one call. Undefined means that the call cannot be made, and Go's route takes over. The
- * arguments have been evaluated even then, so a counter among them counts twice.
+ * Runs a string that is one call. Undefined means that the call cannot be made, so it is run as a Go template.
+ * The arguments have been evaluated even then, so a counter among them counts twice.
  */
 export function callDirectly(call: FunctionCall, context: Surroundings): Value | undefined {
   const values = call.args.map((argument) => argumentValue(argument, context, call.args.length === 1));

@@ -69,7 +69,7 @@ class Hydration {
     return path.length > 0 ? source : null;
   }
 
-  /** What a call finds missing is reported only if the string goes on to Go's route. */
+  /** What a call finds missing is reported only if the string is then run as a Go template. */
   #callOrGo(call: FunctionCall | undefined, program: Program, source: string, path: JsonPath): Value {
     // One `?` makes a key optional throughout its string.
     const optional = new Set([...source.matchAll(OPTIONAL_VARIABLE)].map((match) => match[1] ?? match[2]));

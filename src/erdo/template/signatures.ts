@@ -13,7 +13,7 @@ export interface Signature {
   /** The last parameter may be left out or repeated. */
   variadic?: boolean;
   result: ResultType;
-  /** `state` functions take `$.Data $.MissingKeys` after their parameters; only Go's route knows a `builtin`. */
+  /** `state` functions take `$.Data $.MissingKeys` after their parameters; only a Go template knows a `builtin`. */
   family: 'plain' | 'state' | 'builtin';
   /** What the function needs to find at its paths. */
   expects?: 'list' | 'object';
