@@ -16,7 +16,7 @@ const fieldsOf = (raw: unknown): Header[] =>
   pairAsSpelt(((raw ?? []) as Buffer[]).map((bytes) => bytes.toString('latin1')));
 
 /** Passes upstream's bytes to the client as they arrive, and tells the run how the reply ended. */
-export class Relay implements Dispatcher.DispatchHandler {
+export class ReplyRelay implements Dispatcher.DispatchHandler {
   private controller?: Controller;
   private copy?: ReplyCopy;
   private settled = false;

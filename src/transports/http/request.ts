@@ -17,8 +17,8 @@ async function relay(
   { capture, delayMs }: Forward,
   run: Run,
 ): Promise<void> {
-  const [upstream, { Relay }] = await Promise.all([proxy.upstream(), import('./relay.js')]);
-  const handler = new Relay(response, capture);
+  const [upstream, { ReplyRelay }] = await Promise.all([proxy.upstream(), import('./relay.js')]);
+  const handler = new ReplyRelay(response, capture);
   const close = (): void => {
     handler.clientLeft();
     if (!response.writableEnded) response.destroy();
