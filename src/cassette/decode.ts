@@ -34,6 +34,7 @@ const NO_BYTES = new Uint8Array();
 export interface CassetteSource {
   file: string;
   readSideFile(name: string): Uint8Array;
+  sizeOfSideFile?: (name: string) => number;
   /** A request that is in memory already, and is taken in place of the one with this id if the two are the same. */
   heldRequest?(id: string): Request | undefined;
 }
@@ -73,7 +74,7 @@ class CassetteReader {
     private readonly text: string,
     private readonly source: CassetteSource,
   ) {
-    this.files = new SideFileReader((name) => source.readSideFile(name));
+    this.files = new SideFileReader((name) => source.readSideFile(name), source.sizeOfSideFile);
     this.hasReferences = text.includes('$file');
   }
 

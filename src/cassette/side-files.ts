@@ -45,7 +45,10 @@ export class SideFileReader {
   uses = 0;
   private readonly texts = new Map<string, string>();
 
-  constructor(private readonly read: (name: string) => Uint8Array) {}
+  constructor(
+    private readonly read: (name: string) => Uint8Array,
+    private readonly sizeOf?: (name: string) => number,
+  ) {}
 
   private nameIn(field: Field): string {
     this.uses++;
@@ -73,7 +76,7 @@ export class SideFileReader {
       const way = isLfsPointer(bytes) ? 'Run "git lfs pull".' : 'Restore it, or re-record with --refresh.';
       throw new InputError(`the side file ${name} has ${bytes.length} bytes, and its cassette says ${size}. ${way}`);
     };
-    return clipOf(size, read, name.slice(0, 16));
+    return { ...clipOf(size, read, name.slice(0, 16)), isWhole: () => this.sizeOf?.(name) === size };
   }
 
   /** `field` with each reference replaced by the string that it stands for. */

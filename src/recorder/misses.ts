@@ -18,6 +18,18 @@ import { SharingAdviser } from './shared/misses.js';
 
 const times = (count: number): string => ['once', 'twice'][count - 1] ?? `${count} times`;
 
+/** A folder with more cassettes than this is listed once, not for each test that lacks its own. */
+const FEW_CASSETTES = 200;
+const manyNames = new WeakMap<RunContext, string[]>();
+
+function cassetteNamesIn(context: RunContext): string[] {
+  const { dir } = context;
+  const names =
+    manyNames.get(context) ?? (existsSync(dir) ? findCassettes([dir]) : []).map((file) => cassetteName(dir, file));
+  if (names.length > FEW_CASSETTES) manyNames.set(context, names);
+  return names;
+}
+
 interface Diagnosis {
   reason: Miss['reason'];
   lines: string[];
@@ -87,9 +99,7 @@ export class MissExplainer {
     const record = `To record it: ${options.command([])}`;
     const rerecord = `To re-record: ${options.command(['--refresh'])}`;
     if (!cassette) {
-      const names = existsSync(context.dir)
-        ? findCassettes([context.dir]).map((file) => cassetteName(context.dir, file))
-        : [];
+      const names = cassetteNamesIn(context);
       return {
         reason: 'no-cassette',
         lines: [`The cassette ${playback.file} does not exist.${didYouMean(options.cassette, names)}`, record],

@@ -5,7 +5,7 @@ import { shortDigest } from '../../base/digest.js';
 import { fileError, InputError } from '../../base/error.js';
 import { makeFolder } from '../../base/folders.js';
 import { hasBytes, MAX_FILE_BYTES, readBytes, readText } from '../../base/read.js';
-import { decodeCassette } from '../decode.js';
+import { type CassetteSource, decodeCassette } from '../decode.js';
 import type { EncodedCassette } from '../encode.js';
 import { isEdited } from '../side-files.js';
 import type { Cassette, Storable } from '../types.js';
@@ -16,12 +16,9 @@ import { makeWorkFolder } from './work-folder.js';
 const FULL = 255 / 256;
 
 /** Where a cassette's text and side files come from. `onEdited` hears of each that is read and is not as recorded. */
-export function sourceOf(
-  file: string,
-  onEdited?: (notice: string) => void,
-): { file: string; readSideFile(name: string): Uint8Array } {
+export function sourceOf(file: string, onEdited?: (notice: string) => void): CassetteSource {
   const folder = sideFolder(file);
-  const readSideFile = (name: string): Uint8Array => {
+  const pathOf = (name: string): string => {
     const path = join(folder, name);
     if (!existsSync(path)) {
       throw new InputError(`the side file ${path} is missing. Restore it, or re-record with --refresh.`, { file });
@@ -29,6 +26,10 @@ export function sourceOf(
     if (dirname(realpathSync(path)) !== join(realpathSync(dirname(file)), basename(folder))) {
       throw new InputError(`the side file ${path} leads out of its folder. Put the file itself there.`, { file });
     }
+    return path;
+  };
+  const readSideFile = (name: string): Uint8Array => {
+    const path = pathOf(name);
     const bytes = readBytes(path);
     if (onEdited && isEdited(bytes, name)) {
       const accept = `If that was meant, rename it to ${shortDigest(bytes)}${extname(name)}, in the cassette too.`;
@@ -36,7 +37,7 @@ export function sourceOf(
     }
     return bytes;
   };
-  return { file, readSideFile };
+  return { file, readSideFile, sizeOfSideFile: (name) => statSync(pathOf(name)).size };
 }
 
 /** Throws `InputError` when the file is missing, unreadable or broken. */

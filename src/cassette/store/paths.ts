@@ -22,9 +22,18 @@ export function slug(name: string): string {
   return SAFE_SEGMENT.test(name) && name === name.toLowerCase() && !EXTENSION.test(name) ? name : hashed(name);
 }
 
+/** Some file systems keep times no closer than this, so a folder that changed so lately may change again unseen. */
+const COARSEST_TIME_MS = 2000;
+/** Each test looks for its cassette, and thousands may share a folder. */
+const listings = new Map<string, { names: string[]; changedAt: number }>();
+
 function namesIn(folder: string): string[] {
   try {
-    return readdirSync(folder);
+    const [now, { ctimeMs: changedAt }, known] = [Date.now(), statSync(folder), listings.get(folder)];
+    if (known?.changedAt === changedAt) return known.names;
+    const names = readdirSync(folder);
+    if (now - changedAt > COARSEST_TIME_MS) listings.set(folder, { names, changedAt });
+    return names;
   } catch {
     return [];
   }

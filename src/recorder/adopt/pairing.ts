@@ -2,7 +2,7 @@
 
 import { fingerprintOf } from '../../base/json/canonical.js';
 import { scalarText } from '../../base/json/write.js';
-import { cached } from '../../base/lists.js';
+import { cached, groupBy } from '../../base/lists.js';
 import { isConnection } from '../../traffic/connections/api.js';
 import { type Turn, takesUpAnswer, thread } from '../../traffic/conversations/turns.js';
 import { headerValue } from '../../traffic/http/headers.js';
@@ -54,6 +54,7 @@ export class AdoptionPairing {
   private readonly matcher: Matcher;
   private readonly turns: Turn[];
   private readonly outlines = new Map<Request, Outline>();
+  private byWords?: Map<string | undefined, Recording[]>;
   private readonly features = new Map<Request, Set<string>>();
 
   constructor(private readonly run: RunParts) {
@@ -86,10 +87,22 @@ export class AdoptionPairing {
   }
 
   /** No edit to a request makes a connection its reply, or brings back an agent's old definition. */
-  private playable(asked: ParsedRequest): readonly Recording[] {
-    return byAgent(this.run.playback.playlist.recordings, asked).filter(
-      ({ interaction }) => !isConnection(withReadableReply(interaction)),
+  private playable(
+    asked: ParsedRequest,
+    among: readonly Recording[] = this.run.playback.playlist.recordings,
+  ): readonly Recording[] {
+    return byAgent(among, asked).filter(({ interaction }) => !isConnection(withReadableReply(interaction)));
+  }
+
+  /** For a call to a model: all recordings that could have the user's very words. Otherwise none. */
+  private sayingTheSame({ prompt, said }: Outline): Recording[] {
+    if (!prompt) return [];
+    // How an imported request is read may depend on the address that fills its placeholders.
+    this.byWords ??= groupBy(this.run.playback.playlist.recordings, (one) =>
+      one.interaction.imported ? undefined : this.outlineOf(one, one.request).said.join('\n'),
     );
+    const found = [said.join('\n'), undefined].flatMap((words) => this.byWords?.get(words) ?? []);
+    return found.sort((a, b) => a.position - b.position);
   }
 
   private byConversation(asked: ParsedRequest, isFree: (recording: Recording) => boolean): Paired {
@@ -97,13 +110,16 @@ export class AdoptionPairing {
     const now = outlineOf(asked.request, this.matcher);
     const outline = (recording: Recording): Outline => this.outlineOf(recording, asked.request);
     const accept = headerValue(asked.incoming.headers, 'accept');
-    const here = this.playable(asked).filter((recording) => {
+    const isHere = (recording: Recording): boolean => {
       const turn = this.turns[recording.position];
-      const isHere = turn && outline(recording).place === now.place && hasSamePast(turn, now);
-      return isHere && satisfies(recording.interaction.response, accept);
-    });
+      const fits = turn && outline(recording).place === now.place && hasSamePast(turn, now);
+      return fits === true && satisfies(recording.interaction.response, accept);
+    };
+    const isSame = (recording: Recording): boolean => saysTheSame(outline(recording), now);
+    const likely = this.playable(asked, this.sayingTheSame(now)).filter(isHere);
+    const here = likely.some(isSame) ? likely : this.playable(asked).filter(isHere);
     if (here.length === 0) return { refusal: 'no recording is for this endpoint and this turn of its conversation.' };
-    const same = here.filter((recording) => saysTheSame(outline(recording), now));
+    const same = here.filter(isSame);
     const reworded = same.length === 0;
     const rivals = reworded ? here : same;
     const alike = reworded ? here.filter((recording) => isEditOf(outline(recording), now)) : same;

@@ -148,9 +148,11 @@ export class RunAdoptions {
     await updateCassette(
       file,
       ({ agent, interactions }) => {
-        const changed = before.find(
-          ({ id, request }) => !interactions.some((one) => one.id === id && sameRequest(one.request, request)),
-        );
+        const now = new Map(interactions.map(({ id, request }) => [id, request]));
+        const changed = before.find(({ id, request }) => {
+          const current = now.get(id);
+          return !current || !sameRequest(current, request);
+        });
         if (changed)
           throw new InputError(`${changed.id} changed during the run, so nothing was adopted. Run it again.`, { file });
         const adopt = (old: StoredInteraction): Storable => {

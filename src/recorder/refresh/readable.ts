@@ -16,7 +16,9 @@ function unlessLost<T>(read: () => T): T | undefined {
 /** A lost clip keeps its digest, by which its connection is still known. */
 function withReadableClips(body: Body): Body {
   if (body.kind !== 'messages') return body;
-  const lost = [...body.clips.client, ...body.clips.server].filter((clip) => !unlessLost(clip.read));
+  const lost = [...body.clips.client, ...body.clips.server].filter(
+    (clip) => !unlessLost(() => clip.isWhole?.() || clip.read()),
+  );
   const readable = (clip: Clip): Clip => (lost.includes(clip) ? clipOf(0, () => Buffer.alloc(0), clip.digest()) : clip);
   const clips = { client: body.clips.client.map(readable), server: body.clips.server.map(readable) };
   return lost.length > 0 ? { ...body, clips } : body;

@@ -40,6 +40,8 @@ export interface Clip {
   read: () => Buffer;
   /** Equal for equal bytes. */
   digest(): string;
+  /** For one in a side file: whether that has the right size, which is known without reading it. */
+  isWhole?(): boolean;
 }
 
 export interface TwoWayMessage {

@@ -215,3 +215,19 @@ test('a secret that is learnt later goes from what is unwritten, and the old rec
   expect(again).toMatchObject({ status: 200, fromUpstream: false });
   await proxy.close();
 });
+
+test('a signature that is new in each request does not have the old recordings sanitised again', async () => {
+  const proxy = await listenerWith(3);
+  const signed = async (number) => {
+    const signature = `${number}f3a9c1e5b2d8046`.repeat(4);
+    const credential = `${['AKIA', 'Q7RZ2M4XKP9TB3WN'].join('')}/20260101/us-east-1/bedrock/aws4_request`;
+    const authorization = `AWS4-HMAC-SHA256 Credential=${credential}, SignedHeaders=host, Signature=${signature}`;
+    await proxy.send(CHAT, { ...question(`signed ${number}`), headers: { authorization } });
+    await proxy.registry.flush();
+  };
+  for (const number of [1, 2]) await signed(number);
+  const recorded = vi.spyOn(Redactor.prototype, 'recorded');
+  for (const number of [3, 4]) await signed(number);
+  expect(recorded).not.toHaveBeenCalled();
+  await proxy.close();
+});
