@@ -30,7 +30,7 @@ export interface Converted {
   warnings: string[];
 }
 
-/** The file is something else than another recorder's. */
+/** The file is not another recorder's. */
 export class NoRecording extends InputError {}
 
 /** The file is another recorder's, of a kind that cannot be imported. */

@@ -73,7 +73,7 @@ export class AdoptionPairing {
   }
 
   /**
-   * The other recorders go by the method and the address, so a test may long have asked something else than was
+   * The other recorders go by the method and the address, so a test may long have asked something other than was
    * recorded. Where one recording has that address, it is the one that the test has been getting.
    */
   private onlyImported(asked: ParsedRequest): Recording | undefined {
@@ -123,7 +123,7 @@ export class AdoptionPairing {
     const reworded = same.length === 0;
     const rivals = reworded ? here : same;
     const alike = reworded ? here.filter((recording) => isEditOf(outline(recording), now)) : same;
-    if (alike.length === 0) return { refusal: 'it asks something else than any recording does.' };
+    if (alike.length === 0) return { refusal: 'no recording asks anything like it.' };
     const free = credentials.narrow(byAgent(alike.filter(isFree), asked), asked).sequence;
     const taken = { refusal: 'the recording that is like it belongs to another request.' };
     if (free.length === 0) return taken;
