@@ -42,8 +42,9 @@ function hiddenSpans(text: string, pattern: RegExp, within?: RegExp): Span[] {
   );
 }
 
-function without(text: string, spans: readonly Span[]): string {
-  const kept = spans.map(([start], index) => text.slice(spans[index - 1]?.[1] ?? 0, start));
+/** The text with `pieces` in place of the spans, in turn, or with nothing there. */
+function replaced(text: string, spans: readonly Span[], pieces: readonly string[] = []): string {
+  const kept = spans.map(([start], index) => text.slice(spans[index - 1]?.[1] ?? 0, start) + (pieces[index] ?? ''));
   return kept.join('') + text.slice(spans.at(-1)?.[1] ?? 0);
 }
 
@@ -61,15 +62,17 @@ function testFor({ url: glob = '*', has }: PresetRequest): Test {
 /** An id is left where it is, and entered in `ids` with whether to echo it. */
 function hide(
   view: View,
-  { path, query, header, inUrl, within, pattern, isId, echo }: PresetMask,
+  { path, query, header, inUrl, within, pattern, unordered, isId, echo }: PresetMask,
   ids: Map<string, boolean>,
 ): View {
   const key = inUrl ? 'url' : path ? bodyKeyOf(view) : header ? 'headers' : 'query';
   const hidden = queryOf(inUrl ? '$' : (path ?? `$['${header ?? query}']`)).update(view.get(key) ?? null, (value) => {
-    if (!pattern) return undefined;
+    if (unordered && Array.isArray(value)) return value.toSorted();
+    if (!pattern) return unordered ? value : undefined;
     if (typeof value !== 'string') return value;
     const spans = hiddenSpans(value, pattern, within);
-    if (!isId) return without(value, spans);
+    if (unordered) return replaced(value, spans, spans.map((span) => value.slice(...span)).sort());
+    if (!isId) return replaced(value, spans);
     for (const span of spans) ids.set(value.slice(...span), echo === true);
     return value;
   });

@@ -4,6 +4,9 @@ const CONTEXT = '$.contents[0].parts[0].text';
 const OPENING = '<session_context>\nThis is the Gemini CLI.';
 /** From the opening to the end of the folder listing. The user's GEMINI.md comes after it. */
 const LISTING = /^<session_context>\n(?:.+\n)+((?:\nShowing up to .*\n\n.+\n(?:[├└│ ].*\n)*)+)/;
+const INSTRUCTION = '$.systemInstruction.parts[0].text';
+const SKILLS = /^<available_skills>\n([\s\S]*?)^<\/available_skills>/m;
+const SKILL_TOOL = "$.tools[0].functionDeclarations[?@.name=='activate_skill']";
 const CLOCK_ID = /^[\w.-]+_\d{13}_\d+$/;
 
 export const geminiCli: Preset = {
@@ -20,6 +23,11 @@ export const geminiCli: Preset = {
         { path: CONTEXT, within: LISTING, pattern: /^(?:[│ ].*|[├└]───(?:.*[/\\])?\.\.\.|[├└].*[/\\])\n/m },
         { path: CONTEXT, within: LISTING, pattern: /^[├└]───(?:erdo-proxy\.ya?ml|\.git|\.DS_Store)\n/m },
         { path: CONTEXT, within: LISTING, pattern: /^([├└])|^Showing up to .*?\)\.(.*)/m },
+        // Its own skills name the folder where it is installed, and all skills come in the order that the disk gives.
+        { path: INSTRUCTION, within: SKILLS, pattern: /<location>(.*)[/\\]builtin[/\\][^/\\]+[/\\]SKILL\.md</ },
+        { path: INSTRUCTION, within: SKILLS, pattern: /<skill>[\s\S]*?<\/skill>/, unordered: true },
+        { path: `${SKILL_TOOL}.description`, within: /\(Available: (.*?)\)/, pattern: /'[^']*'/, unordered: true },
+        { path: `${SKILL_TOOL}.parametersJsonSchema.properties.name.enum`, unordered: true },
         { path: '$.contents[*].parts[*].functionCall.id', pattern: CLOCK_ID, isId: true },
         {
           path: "$.contents[*].parts[?@.functionResponse.name=='run_shell_command'].functionResponse.response.output",

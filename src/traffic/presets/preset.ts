@@ -11,6 +11,8 @@ export interface PresetMask {
   within?: RegExp;
   /** Without it the whole value is hidden, and may be absent. */
   pattern?: RegExp;
+  /** Only the order is hidden: that of the pattern's matches, or without a pattern that of a list's items. */
+  unordered?: boolean;
   /** The value is hidden wherever the body repeats it, and different values stay different. */
   isId?: boolean;
   /** Puts this run's id into the reply wherever the recorded one stood. */

@@ -61,6 +61,26 @@ test("Gemini CLI's listing counts a new file at the top of the project", () => {
   expect(keyOf(url, request(withFile, SAID)).masked).not.toBe(keyOf(url, request(HERE, SAID)).masked);
 });
 
+test("Gemini CLI's skills count, but not their order or where it is installed", () => {
+  const { url, request } = CLIENTS['Gemini CLI'];
+  const key = (install, names, about = 'Helps.') => {
+    const skill = (name) =>
+      `  <skill>\n<name>${name}</name>\n<description>${about}</description>\n<location>${install}/builtin/${name}/SKILL.md</location>\n</skill>\n`;
+    const text = `Skills:\n<available_skills>\n${names.map(skill).join('')}</available_skills>\n`;
+    const tool = {
+      name: 'activate_skill',
+      description: `Takes a name (Available: '${names.join("', '")}').`,
+      parametersJsonSchema: { properties: { name: { enum: names } } },
+    };
+    const added = { systemInstruction: { parts: [{ text }] }, tools: [{ functionDeclarations: [tool] }] };
+    return keyOf(url, { json: { ...request(HERE, SAID).json, ...added } }).masked;
+  };
+  const recorded = key('/usr/lib/gemini', ['ferry', 'crates']);
+  expect(key('/opt/gemini', ['crates', 'ferry'])).toBe(recorded);
+  expect(key('/usr/lib/gemini', ['ferry', 'boats'])).not.toBe(recorded);
+  expect(key('/usr/lib/gemini', ['ferry', 'crates'], 'Hinders.')).not.toBe(recorded);
+});
+
 test("a document's id that the model quotes is this run's", async () => {
   const { dir } = await send(CLIENTS.LangChain, HERE, { upstream: () => ({ json: { source: documentId(HERE) } }) });
   const { result } = await send(CLIENTS.LangChain, THERE, { dir, offline: true });
