@@ -1,4 +1,4 @@
-import { isLongList } from '../base/json/long-lists.js';
+import { ItemMap, isLongList } from '../base/json/long-lists.js';
 import { type Json, type JsonObject, RawNumber, sameJson } from '../base/json/value.js';
 import { bodyBytes } from '../traffic/http/body.js';
 import type { Body, Header, Part, Request } from '../traffic/http/types.js';
@@ -6,8 +6,8 @@ import type { Message } from '../traffic/messages/types.js';
 import { sameMarks } from './marks.js';
 import type { Interaction } from './types.js';
 
-function sameItems<T>(a: readonly T[], b: readonly T[], same: (x: T, y: T) => boolean): boolean {
-  return a.length === b.length && a.every((item, index) => same(item, b[index] as T));
+function sameItems<T>(a: readonly T[], b: readonly T[], same: (x: T, y: T, index: number) => boolean): boolean {
+  return a.length === b.length && a.every((item, index) => same(item, b[index] as T, index));
 }
 
 export function samePairs(a: readonly Header[] = [], b: readonly Header[] = []): boolean {
@@ -15,13 +15,13 @@ export function samePairs(a: readonly Header[] = [], b: readonly Header[] = []):
 }
 
 /** The latest object that each was found equal to. Two copies of a conversation meet in every turn. */
-const twins = new WeakMap<JsonObject, Json>();
+const twins = new ItemMap<JsonObject, Json>();
 
-function sameItemContent(a: Json, b: Json): boolean {
+function sameItemContent(a: Json, b: Json, index: number): boolean {
   if (a === b || !(a instanceof Map)) return sameContent(a, b);
-  if (twins.get(a) === b) return true;
+  if (twins.get(a, index) === b) return true;
   const isSame = sameContent(a, b);
-  if (isSame) twins.set(a, b);
+  if (isSame) twins.set(a, b, index);
   return isSame;
 }
 

@@ -36,8 +36,10 @@ export class SimpleQuery {
     if (typeof step === 'string') return (value) => value instanceof Map && inChild(value.get(step));
     const inMessage = oncePerObject(inChild);
     return (value) => {
-      const inItem = isLongList(value) ? inMessage : inChild;
-      return Array.isArray(value) && value.some((item, index) => step(item, index, value.length) && inItem(item));
+      const inItem: (item: Json, index: number) => boolean = isLongList(value) ? inMessage : inChild;
+      return (
+        Array.isArray(value) && value.some((item, index) => step(item, index, value.length) && inItem(item, index))
+      );
     };
   }
 

@@ -1,8 +1,8 @@
 // Picks the earlier request that a request should continue, by looking up a few likely ones rather than trying all.
 import { createHash } from 'node:crypto';
+import { oncePerObject } from '../../base/json/long-lists.js';
 import { valueAt } from '../../base/json/path.js';
 import type { Json } from '../../base/json/value.js';
-import { cached } from '../../base/lists.js';
 import type { Request } from '../../traffic/http/types.js';
 import { splitUrl } from '../../traffic/http/url.js';
 import { type Difference, difference, sizeOf } from './difference.js';
@@ -24,7 +24,6 @@ const ANSWER = /^(assistant|model|chatbot|function_call)$/i;
 /** Small enough that mixing two hashes stays an exact integer. */
 const HASH_RANGE = 2 ** 47 - 115;
 
-const gists = new WeakMap<object, number>();
 const digest = (text: string): number => createHash('sha1').update(text).digest().readUIntBE(0, 6) % HASH_RANGE;
 const mixed = (first: number, second: number): number => (first * 31 + second) % HASH_RANGE;
 
@@ -36,10 +35,9 @@ function words(value: Json): string {
 }
 
 /** Equal for values that say the same. It only guides the search: `difference` is exact. */
-function gist(value: Json): number {
-  if (typeof value !== 'object' || value === null) return digest(String(value));
-  return cached(gists, value, () => digest(words(value)));
-}
+const gist = oncePerObject((value) =>
+  digest(typeof value === 'object' && value !== null ? words(value) : String(value)),
+);
 
 /** Hashes of a list of messages, under which later requests look it up. */
 interface Keys {
@@ -58,7 +56,7 @@ function keysOf(value: Json, place: number, depth = 0): Keys[] {
     );
   }
   if (!Array.isArray(value) || !(value[0] instanceof Map)) return [];
-  const items = value.map((item) => mixed(place, gist(item)));
+  const items = value.map((item, index) => mixed(place, gist(item, index)));
   let prefix = 0;
   const prefixes = items.map((item) => (prefix = mixed(prefix, item)));
   const answer = value.findIndex((item) => ANSWER.test(String(valueAt(item, 'role') ?? valueAt(item, 'type'))));

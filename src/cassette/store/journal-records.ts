@@ -42,7 +42,7 @@ export function writeRecord(record: object): Uint8Array[] {
   for (const [index, text] of (longLists.length > 0 ? line.split(JSON.stringify(ITEMS)) : [line]).entries()) {
     pieces.push(Buffer.from(text));
     longLists[index]?.forEach((item, at) => {
-      pieces.push(at === 0 ? afterComma(item).subarray(1) : afterComma(item));
+      pieces.push(at === 0 ? afterComma(item).subarray(1) : afterComma(item, at));
     });
   }
   return pieces.concat(binaries);

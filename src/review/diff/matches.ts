@@ -1,5 +1,5 @@
 // Which old turn each new one is compared with.
-import { canonical } from '../../base/json/canonical.js';
+import { shortCanonical } from '../../base/json/canonical.js';
 import { type Match, newText, pairConversations } from '../../traffic/conversations/similar.js';
 import type { Conversation, Turn } from '../../traffic/conversations/turns.js';
 import type { Body, Exchange } from '../../traffic/http/types.js';
@@ -12,7 +12,7 @@ export type Aligned = Match & { pairs: Pair<Turn>[] };
 /** Above this many comparisons, requests that differ in a new id stay unpaired. */
 const MAX_COMPARISONS = 10_000;
 
-const bodyDigest = (body: Body): string => digest(body.kind === 'json' ? canonical(body.value) : bodyText(body));
+const bodyDigest = (body: Body): string => digest(body.kind === 'json' ? shortCanonical(body.value) : bodyText(body));
 
 function keyOf({ request }: Exchange) {
   const key = `${request.method} ${request.url} ${bodyDigest(request.body)}`;

@@ -1,6 +1,7 @@
 // A cassette stores once what its requests repeat. So must the page, or it would grow with the square of its turns.
 import { hash } from 'node:crypto';
 import { canonical } from '../../base/json/canonical.js';
+import { ItemMap } from '../../base/json/long-lists.js';
 import { mapChildren } from '../../base/json/path.js';
 import type { Json } from '../../base/json/value.js';
 import { sum } from '../../base/lists.js';
@@ -25,26 +26,27 @@ export interface Run<T> {
 export class Repeats {
   private readonly byContent = new Map<string, Sighting>();
   /** Later requests share their history's very objects, which saves spelling each out again. */
-  private readonly byIdentity = new WeakMap<object, Sighting>();
+  private readonly byIdentity = new ItemMap<object, Sighting>();
 
   /** Notes that `id` shows `thing`, and says where it was shown first if that was elsewhere. */
-  earlier<T>(thing: T, id: string, spell: (thing: T) => string = String): Sighting | undefined {
+  earlier<T>(thing: T, id: string, spell: (thing: T) => string = String, index?: number): Sighting | undefined {
     const object = typeof thing === 'object' && thing !== null ? thing : undefined;
-    let sighting = object && this.byIdentity.get(object);
+    let sighting = object && this.byIdentity.get(object, index);
     if (!sighting) {
       const text = spell(thing);
       const key = hash('sha256', text, 'base64');
       sighting = this.byContent.get(key) ?? { id, length: text.length };
       this.byContent.set(key, sighting);
-      if (object) this.byIdentity.set(object, sighting);
+      if (object) this.byIdentity.set(object, sighting, index);
     }
     return sighting.id === id ? undefined : sighting;
   }
 
   runs<T>(items: readonly T[], id: string, spell: (item: T) => string): Run<T>[] {
     const runs: { items: T[]; sightings: Sighting[] }[] = [];
-    for (const item of items) {
-      const sighting = this.earlier(item, id, spell);
+    for (let index = 0; index < items.length; index++) {
+      const item = items[index] as T;
+      const sighting = this.earlier(item, id, spell, index);
       let run = runs.at(-1);
       if (!run || run.sightings.length > 0 !== Boolean(sighting)) {
         run = { items: [], sightings: [] };

@@ -1,5 +1,6 @@
 // Threading: which earlier exchange each request carries on from.
 import { hash } from 'node:crypto';
+import { ItemMap } from '../../base/json/long-lists.js';
 import { addToGroup } from '../../base/lists.js';
 import { isConnection } from '../connections/api.js';
 import { callsIn } from '../connections/turns.js';
@@ -88,17 +89,18 @@ export const takesUpAnswer = (prompt: Prompt, earlier: Turn): boolean =>
   );
 
 /** Turns share their messages, so each message's key is worked out once for the history before it. */
-const lastKeys = new WeakMap<Message, { before: string; key: string }>();
+const lastKeys = new ItemMap<Message, { before: string; key: string }>();
 
 /** A digest of the first message, of the first two, and so on. */
 export function historyKeys({ provider, messages }: Prompt): string[] {
   let key = provider;
-  return messages.map((message) => {
-    const [before, last] = [key, lastKeys.get(message)];
+  return messages.map((message, index) => {
+    const before = key;
+    const last = lastKeys.get(message, index);
     if (last?.before === before) key = last.key;
     else {
       key = hash('sha256', `${before} ${message.role} ${messageText(message)}`, 'base64');
-      lastKeys.set(message, { before, key });
+      lastKeys.set(message, { before, key }, index);
     }
     return key;
   });

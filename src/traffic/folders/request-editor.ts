@@ -1,3 +1,4 @@
+import { ItemMap } from '../../base/json/long-lists.js';
 import type { Json, JsonObject } from '../../base/json/value.js';
 import { pack } from '../http/packed-body.js';
 import type { Request } from '../http/types.js';
@@ -6,7 +7,7 @@ import { type Editor, editRequest, inJson } from './rewrite.js';
 
 /** Edits a series of requests. A message that several of them share is edited once, and stays shared. */
 export class RequestEditor<E extends Edit> {
-  private readonly items = new WeakMap<JsonObject, { value: Json; edits: E[] }>();
+  private readonly items = new ItemMap<JsonObject, { value: Json; edits: E[] }>();
 
   /** `find` must give the same edits whenever it is given the same text. */
   constructor(private readonly find: (text: string) => readonly E[]) {}
@@ -15,8 +16,8 @@ export class RequestEditor<E extends Edit> {
   edit(given: Request): { request: Request; edits: E[] } {
     const edits: E[] = [];
     const editor = this.noting(edits);
-    editor.item = (item) => {
-      const known = this.items.get(item) ?? this.editItem(item);
+    editor.item = (item, index) => {
+      const known = this.items.get(item, index) ?? this.items.set(item, this.editItem(item), index);
       for (const edit of known.edits) edits.push(edit);
       return known.value;
     };
@@ -27,9 +28,7 @@ export class RequestEditor<E extends Edit> {
 
   private editItem(item: JsonObject): { value: Json; edits: E[] } {
     const edits: E[] = [];
-    const result = { value: inJson(item, this.noting(edits)), edits };
-    this.items.set(item, result);
-    return result;
+    return { value: inJson(item, this.noting(edits)), edits };
   }
 
   private noting(edits: E[]): Editor {

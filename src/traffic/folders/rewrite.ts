@@ -20,7 +20,7 @@ import { applyEdits, type Edit } from '../redact/spans.js';
 export interface Editor {
   (text: string): readonly Edit[];
   /** Takes over each object in a list of a JSON body. */
-  item?(item: JsonObject): Json;
+  item?(item: JsonObject, index: number): Json;
 }
 
 function edited(text: string, editor: Editor): string {
@@ -44,7 +44,10 @@ function inKeys(value: Json, editor: Editor): Json {
 export function inJson(value: Json, editor: Editor): Json {
   if (typeof value === 'string') return edited(value, editor);
   if (!(value instanceof Map))
-    return mapChildren(value, (child) => (child instanceof Map && editor.item?.(child)) || inJson(child, editor));
+    return mapChildren(
+      value,
+      (child, index) => (child instanceof Map && editor.item?.(child, Number(index))) || inJson(child, editor),
+    );
   let changes: Map<string, [string, Json]> | undefined;
   for (const key of [...value.keys()].sort()) {
     const item = value.get(key) ?? null;

@@ -68,10 +68,14 @@ function withMarkOf(old: Json | undefined, item: Json): Json {
 }
 
 /** Sorts each run of results that stand side by side. */
-function withRunsSorted(items: Json[], isAfter: (a: Json, b: Json) => boolean, isResult = answersCall): Json[] {
+function withRunsSorted(
+  items: Json[],
+  isAfter: (a: Json, b: Json) => boolean,
+  isResult: (item: Json, index: number) => boolean = answersCall,
+): Json[] {
   let result = items;
   for (let start = 0, end = 0; start < items.length - 1; start = ++end) {
-    while (isResult(items[end] ?? null)) end++;
+    while (isResult(items[end] ?? null, end)) end++;
     if (end - start < 2) continue;
     const run = items.slice(start, end);
     const inOrder = sorted(run, isAfter);
@@ -87,7 +91,7 @@ function hasSeveralResults(turn: Json): boolean {
 }
 
 const EACH_TIME = { answersCall, hasSeveralResults, callsIn: (turn: Json) => callsIn(turn) };
-const ONCE: typeof EACH_TIME = {
+const ONCE = {
   answersCall: oncePerObject(answersCall),
   hasSeveralResults: oncePerObject(hasSeveralResults),
   callsIn: oncePerObject(EACH_TIME.callsIn),
@@ -95,7 +99,7 @@ const ONCE: typeof EACH_TIME = {
 
 /** By the order of the calls, or by id where the server keeps the calls. */
 function withResultsInCallOrder(turns: Json[]): Json {
-  const read = isLongList(turns) ? ONCE : EACH_TIME;
+  const read: typeof ONCE = isLongList(turns) ? ONCE : EACH_TIME;
   let order: Map<Json, number> | undefined;
   const isAfter = (a: Json, b: Json): boolean => {
     order ??= new Map([...new Set(turns.flatMap(read.callsIn))].map((id, index) => [id, index]));
@@ -103,8 +107,8 @@ function withResultsInCallOrder(turns: Json[]): Json {
     const gap = (order.get(one) ?? -1) - (order.get(other) ?? -1);
     return gap === 0 ? one > other : gap > 0;
   };
-  return mapChildren(withRunsSorted(turns, isAfter, read.answersCall), (turn) => {
-    if (!read.hasSeveralResults(turn)) return turn;
+  return mapChildren(withRunsSorted(turns, isAfter, read.answersCall), (turn, index) => {
+    if (!read.hasSeveralResults(turn, Number(index))) return turn;
     const blocks = blocksOf(turn);
     return mapChildren(turn, (child) =>
       child === blocks && Array.isArray(child) ? withRunsSorted(child, isAfter) : child,

@@ -1,10 +1,10 @@
 import { shortDigest } from '../../base/digest.js';
 import { canonical } from '../../base/json/canonical.js';
+import { oncePerObject } from '../../base/json/long-lists.js';
 import { parseEmbedded } from '../../base/json/parse.js';
 import { mapChildren, mapStrings, valueAt } from '../../base/json/path.js';
 import type { Json } from '../../base/json/value.js';
 import { type JsonStyle, writeJson } from '../../base/json/write.js';
-import { cached } from '../../base/lists.js';
 import { attachmentOf } from './attachments.js';
 import { has, listAt, oneOrMany, textAt, without } from './pick.js';
 import type { Attachment, Content, Message, Prompt, ToolCall, ToolResult, Usage } from './types.js';
@@ -97,16 +97,10 @@ export function message(
   return { role: toolResults.length > 0 && !rest.text ? 'tool' : 'user', ...rest };
 }
 
-/** Reads each item once. A cassette's turns share their history's very objects, and so can share its messages. */
-export function once(read: (item: Json) => Message): (item: Json) => Message {
-  const messages = new WeakMap<object, Message>();
-  return (item) => (item instanceof Map ? cached(messages, item, () => read(item)) : read(item));
-}
-
-export function isInstruction(item: Json): boolean {
+export const isInstruction = oncePerObject((item) => {
   const role = textAt(item, 'role');
   return role === 'system' || role === 'developer';
-}
+});
 
 /** A request's own instructions, then those among its messages. */
 export function instructions(own: Json | undefined, items: readonly Json[]): string {
@@ -114,10 +108,12 @@ export function instructions(own: Json | undefined, items: readonly Json[]): str
   return [contentText(own), ...inMessages].filter(Boolean).join('\n\n');
 }
 
+const hasRole = oncePerObject((item) => has(item, 'role'));
+
 /** Mail and queue APIs have `messages` too, but theirs have no roles. */
 export function hasChatMessages(body: Json): boolean {
   const messages = listAt(body, 'messages');
-  return messages.length > 0 && messages.every((item) => has(item, 'role'));
+  return messages.length > 0 && messages.every(hasRole);
 }
 
 export function offeredTools(definitions: readonly Json[]): Prompt['tools'] {

@@ -1,3 +1,4 @@
+import { ItemMap } from '../../base/json/long-lists.js';
 import { sketch } from '../../base/json/sketch.js';
 import { type Json, type JsonObject, sameJson } from '../../base/json/value.js';
 import { isLong } from '../http/packed-body.js';
@@ -37,7 +38,7 @@ export class CleanTexts {
 }
 
 /** What became of a long list's item where it last stood, and the secrets that it has. */
-export type ScannedItems = WeakMap<JsonObject, { place: string; clean: Json; secrets: readonly Secret[] }>;
+export type ScannedItems = ItemMap<JsonObject, { place: string; clean: Json; secrets: readonly Secret[] }>;
 
 interface Scanned {
   given: string;
@@ -50,7 +51,7 @@ export class ScanCache {
   /** What the redactor has returned, and so need not scan again. */
   readonly sanitised = new WeakSet<Request | Reply | readonly Clip[]>();
   readonly cleanTexts = new CleanTexts();
-  readonly items: ScannedItems = new WeakMap();
+  readonly items: ScannedItems = new ItemMap();
   private copies?: { of: string; items: ScannedItems };
   /** The recorded requests whose JSON body holds no secret, by the body's sketch. */
   private readonly recorded = new Map<number, Request>();
@@ -59,7 +60,7 @@ export class ScanCache {
   /** Like `items`, for scans that also look for copies of `values`. */
   itemsWithout(values: readonly string[]): ScannedItems {
     const of = JSON.stringify(values);
-    if (this.copies?.of !== of) this.copies = { of, items: new WeakMap() };
+    if (this.copies?.of !== of) this.copies = { of, items: new ItemMap() };
     return this.copies.items;
   }
 

@@ -190,16 +190,16 @@ export class JsonRedactor {
       report(secret);
     };
     const inner = new JsonRedactor(new Scanner(rules, known, noting), this.side, this.clean);
-    return mapChildren(list, (item) => {
+    return mapChildren(list, (item, index) => {
       if (!(item instanceof Map)) return this.visit(item, name, zone);
-      const before = items.get(item);
+      const before = items.get(item, Number(index));
       if (before?.place === place && !before.secrets.some(isCursor)) {
         for (const secret of before.secrets) report(secret);
         return before.clean;
       }
       secrets = [];
       const clean = inner.visit(item, name, zone);
-      items.set(item, { place, clean, secrets });
+      items.set(item, { place, clean, secrets }, Number(index));
       return clean;
     });
   }

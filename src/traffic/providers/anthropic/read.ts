@@ -1,3 +1,4 @@
+import { oncePerObject } from '../../../base/json/long-lists.js';
 import { valueAt } from '../../../base/json/path.js';
 import type { Json } from '../../../base/json/value.js';
 import { headerValue } from '../../http/headers.js';
@@ -8,7 +9,6 @@ import {
   isInstruction,
   message,
   offeredTools,
-  once,
   resultContent,
   toolCall,
   toolResult,
@@ -34,7 +34,7 @@ function resultOf(block: Json): ToolResult | undefined {
 const visible = (blocks: Json[]): Content =>
   contentOf(blocks.filter((block) => !isCall(block) && !isResult(block) && !typeOf(block).endsWith('thinking')));
 
-const messageOf = once((item) => {
+const messageOf = oncePerObject((item) => {
   const blocks = oneOrMany(valueAt(item, 'content'));
   const calls = blocks
     .filter(isCall)
@@ -55,7 +55,7 @@ export function prompt({ path, headers, body }: JsonRequest): Prompt | undefined
     provider: 'anthropic',
     model: textAt(body, 'model'),
     system: instructions(body.get('system'), items),
-    messages: items.filter((item) => !isInstruction(item)).map(messageOf),
+    messages: items.filter((item, at) => !isInstruction(item, at)).map(messageOf),
     tools: offeredTools(listAt(body, 'tools')),
     settings: without(body, 'model', 'system', 'messages', 'tools'),
   };

@@ -1,5 +1,6 @@
 // Converse, and the bodies that only Bedrock's `invoke` carries. Claude's and OpenAI's bodies have their own readers.
 
+import { oncePerObject } from '../../../base/json/long-lists.js';
 import { type JsonPath, valueAt } from '../../../base/json/path.js';
 import type { Json } from '../../../base/json/value.js';
 import { headerValue } from '../../http/headers.js';
@@ -9,7 +10,6 @@ import {
   hasChatMessages,
   message,
   offeredTools,
-  once,
   resultContent,
   toolCall,
   toolResult,
@@ -40,7 +40,7 @@ function resultOf(block: Json): ToolResult | undefined {
   return toolResult(textAt(result, 'toolUseId'), undefined, said, textAt(result, 'status') === 'error');
 }
 
-const messageOf = once((item) => {
+const messageOf = oncePerObject((item) => {
   const blocks = listAt(item, 'content');
   const calls = blocks
     .flatMap((block) => valueAt(block, 'toolUse') ?? [])

@@ -10,7 +10,7 @@ export function prompt({ path, body }: JsonRequest): Prompt | undefined {
   if (!/\/bots\/[^/]+\/invoke(-from-thread)?$/.test(path)) return undefined;
   const items = listAt(body, 'messages');
   const messages = items
-    .filter((item) => !isInstruction(item))
+    .filter((item, at) => !isInstruction(item, at))
     .map((item) => message(textAt(item, 'role'), contentText(valueAt(item, 'content'))));
   if (has(body, 'message')) messages.push(message('user', contentText(body.get('message'))));
   const settings = without(body, 'messages', 'message');

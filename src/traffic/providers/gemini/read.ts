@@ -1,16 +1,7 @@
+import { oncePerObject } from '../../../base/json/long-lists.js';
 import { valueAt } from '../../../base/json/path.js';
 import type { Json } from '../../../base/json/value.js';
-import {
-  contentOf,
-  contentText,
-  message,
-  offeredTools,
-  once,
-  toolCall,
-  toolResult,
-  usage,
-  valueText,
-} from '../content.js';
+import { contentOf, contentText, message, offeredTools, toolCall, toolResult, usage, valueText } from '../content.js';
 import { has, joined, latest, listAt, numberAt, oneOrMany, textAt, total, without } from '../pick.js';
 import type { JsonRequest } from '../provider.js';
 import { stepsOf } from '../steps.js';
@@ -62,7 +53,7 @@ const said = (parts: Json[]): Content => contentOf(parts.filter(isVisible), '');
 const stepsIn = (parts: Json[], calls: ToolCall[]) =>
   stepsOf(parts, calls, { isCall: (part) => callsIn([part]).length > 0, resultOf, contentOf: said });
 
-const messageOf = once((content) => {
+const messageOf = oncePerObject((content) => {
   const parts = partsOf(content);
   const results = parts.flatMap((part) => resultOf(part) ?? []);
   const read = message(textAt(content, 'role'), contentOf(parts.filter(isVisible)), callsIn(parts), results);

@@ -1,4 +1,5 @@
 // Chat completions and the many services that copy them, legacy completions, and embeddings.
+import { oncePerObject } from '../../../base/json/long-lists.js';
 import { valueAt } from '../../../base/json/path.js';
 import type { Json, JsonObject } from '../../../base/json/value.js';
 import { attached } from '../attachments.js';
@@ -11,7 +12,6 @@ import {
   labelled,
   message,
   offeredTools,
-  once,
   together,
   toolCall,
   toolResult,
@@ -41,7 +41,7 @@ export function chatToolCalls(item: Json | undefined): ToolCall[] {
 const visibleParts = (item: Json): Json[] =>
   oneOrMany(valueAt(item, 'content')).filter((part) => !has(part, 'thinking'));
 
-const chatMessage = once((item) => {
+const chatMessage = oncePerObject((item) => {
   const role = textAt(item, 'role');
   const said = contentOf([...visibleParts(item), ...imagesIn(item)]);
   if (role !== 'tool' && role !== 'function') return message(role, said, chatToolCalls(item));
@@ -60,7 +60,7 @@ export function chatPrompt(provider: string, body: JsonObject): Prompt {
     provider,
     model: textAt(body, 'model'),
     system: instructions(undefined, items),
-    messages: items.filter((item) => !isInstruction(item)).map(chatMessage),
+    messages: items.filter((item, at) => !isInstruction(item, at)).map(chatMessage),
     tools: offeredTools([...listAt(body, 'tools'), ...listAt(body, 'functions')]),
     settings: without(body, 'model', 'messages', 'tools', 'functions'),
   };

@@ -1,3 +1,4 @@
+import { oncePerObject } from '../../../base/json/long-lists.js';
 import { valueAt } from '../../../base/json/path.js';
 import type { Json } from '../../../base/json/value.js';
 import { attached } from '../attachments.js';
@@ -9,7 +10,6 @@ import {
   labelled,
   message,
   offeredTools,
-  once,
   resultContent,
   together,
   toolCall,
@@ -44,7 +44,7 @@ function resultOf(item: Json): ToolResult | undefined {
 const isMessage = (item: Json): boolean =>
   typeof item === 'string' || has(item, 'role') || isCall(item) || typeOf(item).endsWith('_output');
 
-const messageOf = once((item) => {
+const messageOf = oncePerObject((item) => {
   if (typeof item === 'string') return message('user', item);
   if (has(item, 'role')) return message(textAt(item, 'role'), contentOf(valueAt(item, 'content')));
   if (isCall(item)) return message('assistant', '', [callOf(item)]);
@@ -71,7 +71,7 @@ export function prompt({ path, body }: JsonRequest): Prompt | undefined {
     provider: 'openai-responses',
     model: textAt(body, 'model'),
     system: instructions(body.get('instructions'), items),
-    messages: messagesOf(items.filter((item) => !isInstruction(item))),
+    messages: messagesOf(items.filter((item, at) => !isInstruction(item, at))),
     tools: offeredTools(listAt(body, 'tools')),
     settings: without(body, 'model', 'instructions', 'input', 'tools'),
     follows: textAt(body, 'previous_response_id'),
