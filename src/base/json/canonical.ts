@@ -53,9 +53,18 @@ function spelt(value: Json, ofLongList?: (list: Json[]) => string): string {
  */
 export const canonical = (value: Json): string => spelt(value);
 
-const byItems = (list: Json[]): string => `<${list.map(fingerprintOfItem).join('')}>`;
+/** Keeps each text under 128 KB, because V8 frees larger strings much later. */
+const ITEMS_AT_ONCE = 1024;
 
-/** Like `canonical`, but with a fingerprint for each item of a long list, so that a history is read only once. */
+function byItems(list: Json[]): string {
+  const fingerprints = list.map(fingerprintOfItem);
+  let text = '';
+  for (let at = 0; at < list.length; at += ITEMS_AT_ONCE)
+    text += hash('sha256', fingerprints.slice(at, at + ITEMS_AT_ONCE).join(''), 'base64');
+  return `<${text}>`;
+}
+
+/** Like `canonical`, but with a digest of a long list's items, each of which is read only once. */
 export const shortCanonical = (value: Json): string => spelt(value, byItems);
 
 export function fingerprintOf(value: Json): string {

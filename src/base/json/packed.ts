@@ -42,7 +42,7 @@ export class Packed {
     this.keep(value);
   }
 
-  /** The same content each time, but the same object only until a few others have been unpacked. */
+  /** The same content each time, but the same object only until the next `await`, or a few others are unpacked. */
   get value(): JsonObject {
     if (this.whole) return this.whole;
     const whole = new Map(this.rest);
@@ -50,8 +50,14 @@ export class Packed {
     return this.keep(whole);
   }
 
+  private static dropAll(): void {
+    for (const one of unpacked.splice(0)) one.whole = undefined;
+  }
+
   private keep(whole: JsonObject): JsonObject {
     this.whole = whole;
+    // A list that outlived its request would move to the old heap, which is seldom collected.
+    if (unpacked.length === 0) queueMicrotask(Packed.dropAll);
     const oldest = unpacked.push(this) > MOST_UNPACKED ? unpacked.shift() : undefined;
     if (oldest) oldest.whole = undefined;
     return whole;

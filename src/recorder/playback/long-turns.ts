@@ -34,8 +34,12 @@ function succession({ interaction: { request } }: Recording, next: Recording | u
   const [body, laterBody] = [request, later].map((one) => (one?.body.kind === 'json' ? one.body.value : null));
   if (!later || !history || !laterItems || !(body instanceof Map && laterBody instanceof Map))
     return { own: [body ?? null], isLast: true };
-  const own = history.items.filter((item, at) => item !== laterItems[at] && !sameButForMarks(item, laterItems[at]));
-  const isLast = own.at(-1) === history.items.at(-1);
+  const { items } = history;
+  const own: Json[] = [];
+  for (let at = 0; at < items.length; at++) {
+    if (items[at] !== laterItems[at] && !sameButForMarks(items[at], laterItems[at])) own.push(items[at] ?? null);
+  }
+  const isLast = own.at(-1) === items.at(-1);
   for (const [name, value] of body) if (name !== history.name && !sameJson(value, laterBody.get(name))) own.push(value);
   if (request.url !== later.url || !samePairs(request.headers, later.headers))
     own.push(request.url, ...request.headers.flat());

@@ -1,7 +1,8 @@
 // Lays a recorded request beside what each replay sent in its place, and sorts the differences into noise and edits.
 import { fingerprintOfItem, shortCanonical } from '../../../base/json/canonical.js';
+import { isLongList } from '../../../base/json/long-lists.js';
 import { parseEmbedded } from '../../../base/json/parse.js';
-import type { JsonPath } from '../../../base/json/path.js';
+import { type JsonPath, valueAt } from '../../../base/json/path.js';
 import { isNumber, type Json } from '../../../base/json/value.js';
 import { scalarText } from '../../../base/json/write.js';
 import { wordsOf } from '../../redact/looks.js';
@@ -93,8 +94,11 @@ export class Comparison {
       }
       return;
     }
-    if (areEqual(mapSamples(samples, (value) => (value === undefined ? '' : shortCanonical(value))))) return;
-    const written = mapSamples(samples, (value) => (value === undefined ? '' : scalarText(value)));
+    const spelt = mapSamples(samples, (value) => (value === undefined ? '' : shortCanonical(value)));
+    if (areEqual(spelt)) return;
+    // A long history is never shown whole.
+    const isHistory = samples.every((value) => isLongList(value) && valueAt(value, 0, 'role') !== undefined);
+    const written = isHistory ? spelt : mapSamples(samples, (value) => (value === undefined ? '' : scalarText(value)));
     if (this.isRepositoryState(written, path) || this.isRevalidation(written, path)) return;
     if (isAll(samples, (value) => typeof value === 'string')) this.compareTexts(samples, path);
     else if (isAll(samples, isNumber)) this.judge(path, mapSamples(samples, scalarText), '', '', true);
