@@ -73,3 +73,13 @@ test('a packed value reads the same after any number of others', () => {
   expect(packed[0].value).not.toBe(values[0]);
   expect(packed.filter((one, at) => !sameJson(one.value, values[at]))).toEqual([]);
 });
+
+test('two forms of one history each share their pieces with the turn before', () => {
+  const live = Array.from({ length: 130 }, (_, n) => fromPlain({ n }));
+  const portable = live.with(1, fromPlain({}));
+  const turns = [live.slice(0, 128), portable.slice(0, 128), live, portable];
+  const [first, second, third, fourth] = turns.map((list) => new Packed(new Map([['list', list]])).lists[0][1]);
+  expect(third[0]).toBe(first[0]);
+  expect(fourth[0]).toBe(second[0]);
+  expect(fourth[1]).toBe(first[1]);
+});

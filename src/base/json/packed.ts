@@ -8,19 +8,25 @@ const LONGEST_PACKED = 500_000;
 /** Enough for a turn and those that it is being compared with. */
 const MOST_UNPACKED = 6;
 
-/** By its first item: the latest piece that began so. */
-const pieces = new WeakMap<JsonObject, Json[]>();
+/** A history has several forms at once, such as with real folders and with placeholders, whose pieces may begin alike. */
+const MOST_FORMS = 6;
+
+/** By their first item, the latest first. */
+const pieces = new WeakMap<JsonObject, Json[][]>();
 const unpacked: Packed[] = [];
+
+function standsAt(piece: Json[], list: Json[], start: number): boolean {
+  for (let at = 0; at < PIECE_LENGTH; at++) if (piece[at] !== list[start + at]) return false;
+  return true;
+}
 
 function pieceAt(list: Json[], start: number): Json[] {
   const first = list[start];
-  const isWhole = first instanceof Map && start + PIECE_LENGTH <= list.length;
-  const known = isWhole ? pieces.get(first) : undefined;
-  let same = 0;
-  if (known) while (same < PIECE_LENGTH && known[same] === list[start + same]) same++;
-  if (known && same === PIECE_LENGTH) return known;
+  if (!(first instanceof Map) || start + PIECE_LENGTH > list.length) return list.slice(start, start + PIECE_LENGTH);
+  const known = pieces.get(first) ?? [];
+  for (const piece of known) if (standsAt(piece, list, start)) return piece;
   const piece = list.slice(start, start + PIECE_LENGTH);
-  if (isWhole) pieces.set(first, piece);
+  pieces.set(first, [piece, ...known].slice(0, MOST_FORMS));
   return piece;
 }
 
