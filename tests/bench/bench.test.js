@@ -45,3 +45,12 @@ test('a verdict follows the ratio', () => {
   const verdicts = [atLeast(2, 19, 10), atLeast(2, 21, 10), atMost(2, 19, 10), atMost(2, 21, 10)];
   expect(verdicts.map(({ reached }) => reached)).toEqual([false, true, true, false]);
 });
+
+test('records a conversation under both commands, and looks its last turn up', async () => {
+  const rows = ['conversation', 'conversation-lookup'];
+  const { status, stdout, stderr } = await bench(...rows, '--smoke', '--peers', 'none', '--work', folder());
+  expect(status, stderr).toBe(0);
+  expect(
+    stdout.match(/ turns[^|]*\|.*\| at most (1\.5×|300 MB|3×) \| (reached|\*\*not reached\*\*) \|$/gm),
+  ).toHaveLength(6);
+});
