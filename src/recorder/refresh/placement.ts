@@ -12,6 +12,13 @@ const isNew = ({ id }: Interaction): boolean => id === undefined;
 const carriesOn = ({ parent, prompt }: Turn): boolean =>
   !parent && prompt !== undefined && (prompt.messages.length > 1 || (prompt.follows ?? prompt.thread) !== undefined);
 
+/** Whether each carries on from the one before. Two are threaded at a time, since all at once would fill the memory. */
+function isOneLongChain(added: readonly Interaction[]): boolean {
+  const last = added.length > 1 ? added.at(-1) : undefined;
+  if (!last || !longHistoryOf(last.request)) return false;
+  return added.slice(1).every((_, at) => thread(added.slice(at, at + 2))[1]?.parent !== undefined);
+}
+
 interface Comparing {
   /** Whether two recordings are of one request. */
   areTwins(one: Interaction, other: Interaction): boolean;
@@ -25,14 +32,14 @@ interface Comparing {
  * The places in `interactions`, in the order to write them. A new turn moves up to its conversation, with the tool
  * requests made just before it, unless that would change the order in which anything plays.
  */
-export function writingOrder(
-  interactions: readonly Interaction[],
-  { areTwins, relativesOf, read = (old) => old }: Comparing,
-): number[] {
+export function writingOrder(interactions: readonly Interaction[], comparing: Comparing): number[] {
+  const { areTwins, relativesOf, read = (old) => old } = comparing;
   const firstNew = interactions.findLastIndex((interaction) => !isNew(interaction)) + 1;
   const [places, added] = [interactions.map((_, place) => place), interactions.slice(firstNew)];
   const at = (place: number): Interaction => interactions[place] as Interaction;
   if (firstNew === 0) return places;
+  if (isOneLongChain(added) && writingOrder(interactions.slice(0, firstNew + 1), comparing).at(-1) === firstNew)
+    return places;
   // A long conversation that ends the file goes on in place, and its earlier turns need not be read to know that.
   const ending = longHistoryOf(at(firstNew - 1).request) ? [read(at(firstNew - 1))] : [];
   if (
