@@ -123,7 +123,7 @@ export class AdoptionPairing {
     const reworded = same.length === 0;
     const rivals = reworded ? here : same;
     const alike = reworded ? here.filter((recording) => isEditOf(outline(recording), now)) : same;
-    if (alike.length === 0) return { refusal: 'no recording asks anything like it.' };
+    if (alike.length === 0) return { refusal: 'every recording asks something else.' };
     const free = credentials.narrow(byAgent(alike.filter(isFree), asked), asked).sequence;
     const taken = { refusal: 'the recording that is like it belongs to another request.' };
     if (free.length === 0) return taken;
