@@ -82,3 +82,9 @@ test('where the folder cannot be made, the bundle is read as usual', async () =>
   const program = `import os; open(os.environ["SSL_CERT_FILE"] + ".d", "w").close()${ASK}`;
   expect(await python(program, { flags: origin.flags })).toBe('hello hello hello');
 });
+
+test('a folder that is there only among faked files is not used', async () => {
+  const origin = await startOrigin((_, res) => res.end('hello'));
+  const program = `import os; os.path.isdir = os.access = lambda path, *_: path.endswith(".d")${ASK}`;
+  expect(await python(program, { flags: origin.flags })).toBe('hello hello hello');
+});

@@ -10,6 +10,7 @@ from __future__ import annotations
 import binascii
 import os
 from functools import lru_cache, wraps
+from importlib import import_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -85,8 +86,10 @@ def _folder_of(bundle: str) -> str | None:
             _spread(bundle, folder)
     except (OSError, ValueError, IndexError, TypeError):
         pass
-    # OpenSSL takes the path as a list of folders.
-    return folder if os.pathsep not in folder and os.access(folder, os.X_OK) else None
+    # OpenSSL reads the real disk, and a test may have faked `os`.
+    is_there = import_module(os.name).access(folder, os.X_OK)
+    # It takes the path as a list of folders.
+    return folder if is_there and os.pathsep not in folder else None
 
 
 def patch(ssl: Any) -> None:
