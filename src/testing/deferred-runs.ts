@@ -21,17 +21,25 @@ function take(file: string): Buffer | undefined {
 }
 
 export function startDeferredRuns(registry: Registry, folder: string): void {
-  // One that failed stays, so that its test's requests are refused and do not go to another cassette.
-  const latest = new Map<string, Promise<unknown>>();
-  const start = async (request: Buffer): Promise<unknown> => {
-    const { parseRunRequest } = await import('../transports/control/run-request.js');
-    return registry.start(parseRunRequest(request));
+  const starting = new Map<string, Promise<unknown>>();
+  const start = async (request: Buffer, file: string): Promise<unknown> => {
+    try {
+      const { parseRunRequest } = await import('../transports/control/run-request.js');
+      return await registry.start(parseRunRequest(request));
+    } catch (error) {
+      // It waits again, so that each request of its test is refused, and none of a later test.
+      renameSync(`${file}.taken`, file);
+      throw error;
+    } finally {
+      starting.delete(file);
+    }
   };
   registry.startDeferred = (id) => {
     const [credentials] = CREDENTIALS.exec(id) ?? [];
     if (!credentials) return undefined;
-    const request = take(join(folder, credentials));
-    if (request) latest.set(credentials, start(request));
-    return latest.get(credentials);
+    const file = join(folder, credentials);
+    const request = take(file);
+    if (request) starting.set(file, start(request, file));
+    return starting.get(file);
   };
 }

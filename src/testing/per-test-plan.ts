@@ -9,8 +9,8 @@ export interface PerTestPlan {
   cwd: string;
   /** The file that plug-ins append `Note` lines to. */
   notes: string;
-  /** The folder for runs that start at their first request. */
-  deferred: string;
+  /** The folder for runs that start at their first request. Absent where the proxy does not look there. */
+  deferred?: string;
   /** The child's command line. */
   argv: readonly string[];
   /** Our own command line up to the child's, as it would be for recording and for re-recording. */

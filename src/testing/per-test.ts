@@ -20,9 +20,9 @@ export function suiteReport(report: Report, unfinished: ReadonlySet<string>): Re
 
 /** The `run` command's side of `--per-test`. */
 export class PerTest {
-  readonly variables: Record<string, string>;
   private readonly folder = mkdtempSync(join(tmpdir(), 'erdo-per-test-'));
   private readonly notes: string;
+  private readonly plan: PerTestPlan;
 
   constructor(argv: readonly string[], command: RunOptions['command'], testRoot = '.', excusesSkips = false) {
     const { folder } = this;
@@ -31,23 +31,26 @@ export class PerTest {
     writeFileSync(this.notes, '');
     const upToChild = (flags: string[]): string => splitAtChild(command(flags), argv).own;
     const [record, refresh] = [upToChild([]), upToChild(['--refresh'])];
-    const plan: PerTestPlan = {
+    this.plan = {
       root: resolve(testRoot),
       cwd: process.cwd(),
       notes: this.notes,
-      deferred: folder,
       argv,
       record,
       refresh,
       excusesSkips,
     };
-    const others = (process.env.PYTEST_PLUGINS ?? '').split(',').filter((name) => name && name !== PYTEST_PLUGIN);
-    this.variables = { [PER_TEST]: JSON.stringify(plan), PYTEST_PLUGINS: [PYTEST_PLUGIN, ...others].join(',') };
   }
 
-  /** Lets the plug-ins defer runs of this proxy. */
+  get variables(): Record<string, string> {
+    const others = (process.env.PYTEST_PLUGINS ?? '').split(',').filter((name) => name && name !== PYTEST_PLUGIN);
+    return { [PER_TEST]: JSON.stringify(this.plan), PYTEST_PLUGINS: [PYTEST_PLUGIN, ...others].join(',') };
+  }
+
+  /** Lets the plug-ins defer runs of this proxy. Call it before taking `variables`. */
   serve(registry: Registry): void {
     startDeferredRuns(registry, this.folder);
+    this.plan.deferred = this.folder;
   }
 
   /** The report as the plug-ins' notes correct it. Undefined if no plug-in was loaded. */

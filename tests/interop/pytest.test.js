@@ -211,3 +211,51 @@ test('a swallowed miss fails a test that has no cassette, and a quiet test still
   expect(stdout).toMatch(/^FAILED test_b.py::test_new.*\n1 failed, 4 passed/m);
   expect(readJson(cwd, 'r.json').counts).toMatchObject({ missed: 1, unused: 1 });
 });
+
+test('under learn too, a test with no cassette has a run of its own', async () => {
+  const origin = await countingOrigin();
+  const cwd = folder({
+    'conftest.py': CLIENT,
+    'test_a.py': `${HEAD}def test_once(): get("/once")`,
+    'test_b.py': `${HEAD}${QUIET}def test_asks(): assert erdo_proxy.calls() == []`,
+  });
+  await pytest(cwd, origin.flags);
+  const { stderr } = await erdo(['learn', '--per-test', '--runs', '2', '--', PYTHON, '-m', 'pytest', '-q'], { cwd });
+  expect(stderr).toContain('Nothing to learn');
+});
+
+test('a run that cannot start at its first request fails its own test and no other', async () => {
+  const origin = await countingOrigin();
+  const cwd = folder({
+    'conftest.py': CLIENT,
+    'test_a.py': `${HEAD}import os\n${QUIET}def test_broken():
+    os.makedirs("cassettes/test_a")
+    with open("cassettes/test_a/test_broken.yaml", "w") as file: file.write("{{{")
+    assert "error" not in [*get("/once"), *get("/again")]
+def test_after(): get("/after")`,
+  });
+  const { stdout, stderr } = await pytest(cwd, origin.flags);
+  expect(stdout).toMatch(/^FAILED test_a.py::test_broken.*\n1 failed, 2 passed/m);
+  expect(stderr).toContain('test_broken.yaml:1:4: this is not valid YAML');
+  expect(origin.requests.map(({ url }) => url)).toEqual(['/after']);
+});
+
+test('a skipped test keeps its cassette from prune while the files are faked', async () => {
+  const origin = await countingOrigin();
+  const cwd = folder({
+    'conftest.py': CLIENT,
+    'test_a.py': `${HEAD}import os
+from unittest import mock
+@pytest.fixture(scope="module", autouse=True)
+def faked():
+    with mock.patch("os.path.isdir", return_value=False), mock.patch("os.access", return_value=False): yield
+def test_one(): get("/one")
+@pytest.mark.skipif("SKIP" in os.environ, reason="not today")
+def test_two(): get("/two")
+def test_last(): pass`,
+  });
+  await pytest(cwd, origin.flags);
+  await pytest(cwd, ['--offline'], [], { SKIP: '1' });
+  expect((await erdo(['prune', 'r.json'], { cwd })).stdout).toContain('Nothing to remove');
+  expect(recorded(cwd)).toEqual({ 'test_a/test_one': ['/one'], 'test_a/test_two': ['/two'] });
+});

@@ -12,9 +12,17 @@ from urllib.parse import urlsplit
 #: Names the current test's run. The proxy URL cannot: it stays the same from test to test.
 CURRENT_RUN = "ERDO_PROXY_TEST_RUN"
 
-#: As they are before a plug-in or a test blocks the network or fakes the files.
+#: As it is before a plug-in that blocks the network replaces it.
 _connect = socket.connect
-_open, _access, _remove, _replace = open, os.access, os.remove, os.replace
+
+
+class RealFiles:
+    """As they are before a test fakes the files. In a class, since pyfakefs also replaces what a module holds."""
+
+    open = staticmethod(open)
+    access = staticmethod(os.access)
+    remove = staticmethod(os.remove)
+    replace = staticmethod(os.replace)
 
 
 class ProxyError(Exception):
@@ -90,18 +98,18 @@ class DeferredRuns:
     def defer(self, request: dict[str, Any]) -> str:
         self._count += 1
         run = f"{self._credentials}.{os.getpid()}.{self._count}"
-        with _open(f"{self._file}.draft", "wb") as draft:
-            draft.write(json.dumps({**request, "run": run}).encode())
-        _replace(f"{self._file}.draft", self._file)
+        with RealFiles.open(f"{self._file}.draft", "w", encoding="utf-8") as draft:
+            draft.write(json.dumps({**request, "run": run}))
+        RealFiles.replace(f"{self._file}.draft", self._file)
         return run
 
     def is_waiting(self) -> bool:
-        return _access(self._file, os.F_OK)
+        return RealFiles.access(self._file, os.F_OK)
 
     def withdraw(self) -> bool:
         """Whether there was one that had not started, and now never will."""
         try:
-            _remove(self._file)
+            RealFiles.remove(self._file)
         except FileNotFoundError:
             return False
         return True

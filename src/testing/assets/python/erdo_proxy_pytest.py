@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import pytest
-from erdo_proxy_control import CURRENT_RUN, Connection, DeferredRuns, ProxyError, switch_url, wire_options
+from erdo_proxy_control import CURRENT_RUN, Connection, DeferredRuns, ProxyError, RealFiles, switch_url, wire_options
 from erdo_proxy_vcr import FormerFiles, add_flag, stand_in
 
 Wrapper = Generator[None, Any, None]
@@ -66,7 +66,7 @@ class PerTest:
         self.url: str = self.proxy.ask("POST", "runs", {**SHARED})["proxyUrl"]
         switch_url(self.url)
         self.credentials = urlsplit(self.url).password or ""
-        self.deferred = DeferredRuns(plan["deferred"], self.credentials)
+        self.deferred = DeferredRuns(plan["deferred"], self.credentials) if "deferred" in plan else None
         #: Where the cassettes of each test file are, once the proxy has said so.
         self.folders: dict[str, str] = {}
         self.whole = True
@@ -81,7 +81,7 @@ class PerTest:
         self.note("begin")
 
     def note(self, line: str) -> None:
-        with open(self.plan["notes"], "a", encoding="utf-8") as notes:
+        with RealFiles.open(self.plan["notes"], "a", encoding="utf-8") as notes:
             notes.write(f"{line}\n")
 
     def place_of(self, node: Any) -> tuple[str, str]:
@@ -95,7 +95,7 @@ class PerTest:
         test = {"file": file, "name": name, **({"formerly": formerly} if formerly else {})}
         request = {**options, "test": test, "commands": commands, "credentials": self.credentials}
         # With no options to refuse and no recording to leave unused, a test that makes no request needs no run.
-        if not options and file in self.folders and not os.path.isdir(self.folders[file]):
+        if self.deferred and not options and file in self.folders and not RealFiles.access(self.folders[file], os.F_OK):
             with suppress(OSError):
                 return self.deferred.defer(request)
         started = self.proxy.ask("POST", "runs", request)
@@ -111,8 +111,17 @@ class PerTest:
     def end_test(self, passed: bool, excused: bool = False) -> None:
         run, self.run = self.run, None
         os.environ.pop(CURRENT_RUN, None)
-        if run and not self.deferred.withdraw():
+        if not run or (self.deferred and self.deferred.withdraw()):
+            return
+        try:
             self.end(run, passed, excused)
+        except ProxyError:
+            # Another thread's request was starting it, and that has failed.
+            if not (self.deferred and self.deferred.withdraw()):
+                raise
+
+    def has_started(self) -> bool:
+        return self.run is not None and not (self.deferred and self.deferred.is_waiting())
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: Any) -> Wrapper:
@@ -163,7 +172,7 @@ class PerTest:
         self.failed = self.failed or report.failed
         if report.when == "teardown":
             self.end_test(self.passed, self.plan["excusesSkips"] and not self.failed)
-        elif self.run and (report.when == "call" or not report.passed) and not self.deferred.is_waiting():
+        elif (report.when == "call" or not report.passed) and self.has_started():
             self.problems += _problems(self.proxy.ask("GET", f"runs/{self.run}"))
         else:
             return
