@@ -219,13 +219,17 @@ export interface Decoded {
   version: number;
   /** The usable interactions and the others, in the file's order. */
   items: (StoredInteraction | Unusable)[];
+  /** False for YAML in which one item may bear on another's meaning, as an anchor or a `|+` scalar does. */
+  isUsualYaml: boolean;
 }
 
 /** The cassette, and the YAML that it was read from. */
 export function decodeWithLayout(text: string, source: CassetteSource): Decoded {
-  const yaml = parseFast(text) ?? parseFull(text, source.file);
+  const usual = parseFast(text);
+  const yaml = usual ?? parseFull(text, source.file);
   const reader = new CassetteReader(text, source);
-  return { cassette: reader.explained(() => reader.cassette(yaml)), yaml, version: reader.version, items: reader.read };
+  const cassette = reader.explained(() => reader.cassette(yaml));
+  return { cassette, yaml, version: reader.version, items: reader.read, isUsualYaml: usual !== undefined };
 }
 
 /** `text` has been through `decodeText`. Throws `InputError`, with the line, for a broken edit. */

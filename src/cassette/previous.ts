@@ -2,9 +2,9 @@
 // the interactions that cannot be used.
 import { valueAt } from '../base/json/path.js';
 import type { Json } from '../base/json/value.js';
-import { type CassetteSource, decodeWithLayout } from './decode.js';
+import { type CassetteSource, type Decoded, decodeWithLayout } from './decode.js';
 import { type ItemText, Lines, REQUEST_LINE, withKey } from './layout.js';
-import type { Cassette, StoredInteraction, Unusable } from './types.js';
+import type { StoredInteraction, Unusable } from './types.js';
 
 export interface Block extends ItemText {
   interaction: StoredInteraction;
@@ -28,10 +28,8 @@ export interface UnusableBlock extends ItemText, Unusable {
   after: string | undefined;
 }
 
-export interface PreviousFile {
+export interface PreviousFile extends Omit<Decoded, 'yaml' | 'items'> {
   source: CassetteSource;
-  cassette: Cassette;
-  version: number;
   /** Comments that belong to no interaction. */
   head: string[];
   tail: string[];
@@ -60,7 +58,8 @@ function sharedIn(lines: Lines, list: Json | undefined, stop: number): Pick<Prev
 }
 
 export function readPrevious(text: string, source: CassetteSource): PreviousFile {
-  const { cassette, yaml, version, items: read } = decodeWithLayout(text, source);
+  const { yaml, items: read, ...decoded } = decodeWithLayout(text, source);
+  const { version } = decoded;
   const lines = new Lines(text, yaml.comments);
   const { start, end, items } = lines.list(
     read.map(({ line }) => line - 1),
@@ -97,9 +96,8 @@ export function readPrevious(text: string, source: CassetteSource): PreviousFile
   }
   const tail = lines.commentsBetween(end, lines.all.length);
   return {
+    ...decoded,
     source,
-    cassette,
-    version,
     blocks,
     unusable,
     tail,

@@ -28,7 +28,8 @@ export interface Grown extends Pick<EncodedCassette, 'sideFiles' | 'clips'> {
 
 /** Whether writing it again would change nothing, wherever new items came to stand. */
 function isSettled(file: PreviousFile, bytes: Buffer): boolean {
-  const { cassette, blocks, shared, unusable } = file;
+  const { cassette, blocks, shared, unusable, isUsualYaml } = file;
+  if (!isUsualYaml) return false;
   if (unusable.length > 0 || [...shared.values()].some(({ comments }) => comments.length > 0)) return false;
   if (blocks.size === 0 || LOOSE_COMMENT.test([...blocks.values()].at(-1)?.text ?? '')) return false;
   if ([...blocks.values(), ...shared.values()].some(({ text }) => text === undefined)) return false;

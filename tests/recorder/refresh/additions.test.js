@@ -202,6 +202,37 @@ test("an edit that leaves the file's size and time as they were is kept", async 
   await proxy.close();
 });
 
+test.each([
+  ['has the anchor', 0],
+  ['has an alias', 1],
+])('YAML aliases keep their meaning when a value comes to be shared with the recording that %s', async (_, place) => {
+  const proxy = await openProxy({ upstream: numberedReplies() });
+  for (const at of [0, 1]) await proxy.send(CHAT, question(at, OPENINGS[at + 1]));
+  await proxy.registry.flush();
+  edit(proxy, (text) =>
+    text.replace('model: small', 'model: &model small').replaceAll('model: small', 'model: *model'),
+  );
+  await proxy.send(CHAT, question('new', OPENINGS[place + 1]));
+  await proxy.registry.flush();
+  const { interactions } = readCassette(fileOf(proxy));
+  expect(interactions.map(({ request }) => request.body.value.get('model'))).toEqual(['small', 'small', 'small']);
+  expect((await proxy.close())[0].errors).toEqual([]);
+});
+
+test('a reply that ends the file in a "|+" scalar does not gain the blank line before a new recording', async () => {
+  const proxy = await openProxy({ upstream: () => ({ headers: { 'content-type': 'text/plain' }, body: 'Hello' }) });
+  await proxy.send(`${API}/first`);
+  await proxy.registry.flush();
+  edit(proxy, (text) => text.replace('text: Hello', 'text: |+\n        Hello'));
+  await proxy.send(`${API}/second`);
+  await proxy.registry.flush();
+  expect(readCassette(fileOf(proxy)).interactions.map(({ response }) => response.body.text)).toEqual([
+    'Hello\n',
+    'Hello',
+  ]);
+  await proxy.close();
+});
+
 test('a secret that is learnt later goes from what is unwritten, and the old recordings match without it', async () => {
   const [early, late] = ['Vq7hT2mXw9LpR4zK', 'Bn3cY8dFs6JgU1eA'];
   const proxy = await listenerWith(3);
