@@ -56,7 +56,7 @@ function versionOf(root: Field): number {
 
 class CassetteReader {
   private readonly requests = new Map<string, Request>();
-  private readonly changes = new Changes();
+  readonly changes = new Changes();
   private readonly files: SideFileReader;
   /** Stands in for `files` while a reply's structure is checked, so that its side files are read only if it plays. */
   private readonly noFiles = new SideFileReader(() => NO_BYTES);
@@ -221,6 +221,8 @@ export interface Decoded {
   items: (StoredInteraction | Unusable)[];
   /** False for YAML in which one item may bear on another's meaning, as an anchor or a `|+` scalar does. */
   isUsualYaml: boolean;
+  /** How many items its continuations copy, of `MAX_COPIED_ITEMS`. */
+  copied: number;
 }
 
 /** The cassette, and the YAML that it was read from. */
@@ -229,7 +231,8 @@ export function decodeWithLayout(text: string, source: CassetteSource): Decoded 
   const yaml = usual ?? parseFull(text, source.file);
   const reader = new CassetteReader(text, source);
   const cassette = reader.explained(() => reader.cassette(yaml));
-  return { cassette, yaml, version: reader.version, items: reader.read, isUsualYaml: usual !== undefined };
+  const { version, read: items, changes } = reader;
+  return { cassette, yaml, version, items, isUsualYaml: usual !== undefined, copied: changes.copied };
 }
 
 /** `text` has been through `decodeText`. Throws `InputError`, with the line, for a broken edit. */

@@ -9,7 +9,7 @@ import type { Field } from '../field.js';
 export const CHANGE_KEYS = ['remove', 'set', 'append'];
 
 /** Each continuation copies the lists that it changes, so a small file could otherwise fill the memory. */
-const MAX_COPIED_ITEMS = 50_000_000;
+export const MAX_COPIED_ITEMS = 50_000_000;
 const STEP = /\.([A-Za-z_][\w-]*)|\[(\d{1,9})(?::(\d{1,9}))?\]|\[("(?:[^"\\]|\\["\\/bfnrt]|\\u[\da-fA-F]{4})*")\]/y;
 
 /** JSONPath without its `$.`: `messages[0].content`. */
@@ -36,7 +36,7 @@ function parsePath(text: string, field: Field, takesRange = false): { path: Json
 
 /** Applies the changes of one cassette's continuations. What they leave alone is shared with the earlier request. */
 export class Changes {
-  private copied = 0;
+  copied = 0;
   private own = new Set<Json>();
   private root: Json = null;
 

@@ -3,6 +3,7 @@
 import { InputError } from '../../base/error.js';
 import { decodeText } from '../../base/text.js';
 import { Composer, textAbove } from '../compose.js';
+import { MAX_COPIED_ITEMS } from '../continuation/apply.js';
 import type { CassetteSource } from '../decode.js';
 import { type EncodedCassette, encodeOver } from '../encode.js';
 import { idsFor } from '../ids.js';
@@ -60,6 +61,8 @@ export class GrowingCassette {
   private readonly text: CassetteText;
   /** The text of each shared value, in the file's order. */
   private shared = new Map<string, string>();
+  /** The reader's limit is for the whole file, so no excerpt shows that it has been passed. */
+  private copied: number;
 
   /** Undefined for a file that only a whole write can add to, as after some edits by hand. It keeps and reuses `bytes`. */
   static open(bytes: Buffer, source: CassetteSource): GrowingCassette | undefined {
@@ -69,6 +72,7 @@ export class GrowingCassette {
 
   private constructor(file: PreviousFile, bytes: Buffer) {
     [this.cassette, this.source, this.head] = [file.cassette, file.source, file.head];
+    this.copied = file.copied;
     const items = this.take(file);
     this.text = new CassetteText(bytes, this.top(), items);
   }
@@ -99,8 +103,10 @@ export class GrowingCassette {
     const { text, sideFiles, clips } = encodeOver({ interactions }, excerpt);
     const result = readBeforeWriting(text, new Map(sideFiles), this.source);
     const newNames = [...result.shared.keys()].filter((name) => !excerpt.shared.has(name));
-    if (newNames.some((name) => this.shared.has(name))) return undefined;
+    const copied = this.copied + result.copied - excerpt.copied;
+    if (newNames.some((name) => this.shared.has(name)) || copied > MAX_COPIED_ITEMS) return undefined;
 
+    this.copied = copied;
     const afters = new Map(ids.map((id, at) => [id, additions[at]?.after]));
     const edits = this.take(result).map((edit) => ({ ...edit, after: afters.get(edit.interaction.id) }));
     const last = this.cassette.interactions.at(-1);

@@ -233,6 +233,25 @@ test('a reply that ends the file in a "|+" scalar does not gain the blank line b
   await proxy.close();
 });
 
+test('a new turn never takes the continuations of the whole cassette past what can be read', async () => {
+  const proxy = await listenerWith(1);
+  const item = (id, request) =>
+    `\n  - id: ${id}\n    request:\n      ${request.join('\n      ')}\n    response:\n      status: 200\n`;
+  // Each copies an object of one member, which counts as 4 items, and its list: 50 million in all, the very limit.
+  const length = 99_996;
+  const base = item('base', ['method: POST', `url: ${API}/sum`, `json: {data: [${Array(length).fill(0).join(', ')}]}`]);
+  const turns = Array.from({ length: 500 }, (_, at) =>
+    item(`cut-${at}`, ['continues: base', `remove: ["data[1:${length}]"]`]),
+  );
+  edit(proxy, (text) => text + base + turns.join(''));
+  for (const request of [question('new'), nextTurn(1)]) {
+    await proxy.send(CHAT, request);
+    await proxy.registry.flush();
+  }
+  expect(readCassette(fileOf(proxy)).interactions).toHaveLength(505);
+  expect((await proxy.close())[0].errors).toEqual([]);
+}, 120_000);
+
 test('a secret that is learnt later goes from what is unwritten, and the old recordings match without it', async () => {
   const [early, late] = ['Vq7hT2mXw9LpR4zK', 'Bn3cY8dFs6JgU1eA'];
   const proxy = await listenerWith(3);
