@@ -39,6 +39,16 @@ export function unlessThrown<T>(attempt: () => T): T | undefined {
   }
 }
 
+/** For where input that cannot be read counts as absent. Any other failure is a bug, and is thrown on. */
+export function unlessBadInput<T>(attempt: () => T): T | undefined {
+  try {
+    return attempt();
+  } catch (error) {
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
+}
+
 const FILE_PROBLEMS: Record<string, string> = {
   ENOENT: 'it does not exist. Check the path.',
   EISDIR: 'it is a folder. Name a file.',

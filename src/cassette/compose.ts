@@ -1,5 +1,5 @@
 // A cassette's text: each interaction as it stood before, or written anew.
-import { InputError } from '../base/error.js';
+import { unlessBadInput } from '../base/error.js';
 import { type Json, mappingOf } from '../base/json/value.js';
 import { groupBy } from '../base/lists.js';
 import { History } from './continuation/history.js';
@@ -33,15 +33,12 @@ interface Draft extends Omit<Stampable, 'text'> {
 }
 
 function isUnchanged(block: Block | undefined, interaction: Interaction): boolean {
-  try {
-    return (
-      block !== undefined && (block.interaction === interaction || sameInteraction(block.interaction, interaction))
-    );
-  } catch (error) {
-    // A lost side file must not stop a new recording from replacing the old one.
-    if (error instanceof InputError) return false;
-    throw error;
-  }
+  if (!block) return false;
+  // A lost side file must not stop a new recording from replacing the old one.
+  return (
+    block.interaction === interaction ||
+    (unlessBadInput(() => sameInteraction(block.interaction, interaction)) ?? false)
+  );
 }
 
 const itemText = (value: Json, old?: ItemText): string =>

@@ -1,4 +1,4 @@
-import { InputError } from '../base/error.js';
+import { InputError, unlessBadInput } from '../base/error.js';
 import { SIDES } from '../traffic/messages/two-way.js';
 import type { Clip } from '../traffic/messages/types.js';
 import { Composer, type Form } from './compose.js';
@@ -90,16 +90,10 @@ export function encodeOver(
 function isSame({ agent, interactions }: Cassette<Interaction>, old: Cassette): boolean {
   if (agent?.name !== old.agent?.name || agent?.digest !== old.agent?.digest) return false;
   const same = (was: Interaction, now?: Interaction) =>
-    now !== undefined && now.id === was.id && sameInteraction(was, now);
-  try {
-    return (
-      interactions.length === old.interactions.length &&
-      old.interactions.every((was, at) => same(was, interactions[at]))
-    );
-  } catch (error) {
-    if (error instanceof InputError) return false;
-    throw error;
-  }
+    now !== undefined && now.id === was.id && unlessBadInput(() => sameInteraction(was, now));
+  return (
+    interactions.length === old.interactions.length && old.interactions.every((was, at) => same(was, interactions[at]))
+  );
 }
 
 /**

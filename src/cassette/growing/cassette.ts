@@ -1,6 +1,6 @@
 // Adds to a cassette without going over what else it holds. The ordinary encoder is given an excerpt, of all that the
 // new interactions could continue or share a value with, and its result is put back in place.
-import { InputError } from '../../base/error.js';
+import { unlessBadInput } from '../../base/error.js';
 import { decodeText } from '../../base/text.js';
 import { Composer, textAbove } from '../compose.js';
 import { MAX_COPIED_ITEMS } from '../continuation/apply.js';
@@ -35,12 +35,7 @@ function isSettled(file: PreviousFile, bytes: Buffer): boolean {
   if (blocks.size === 0 || LOOSE_COMMENT.test([...blocks.values()].at(-1)?.text ?? '')) return false;
   if ([...blocks.values(), ...shared.values()].some(({ text }) => text === undefined)) return false;
   const composer = new Composer({ keepsText: true, compact: true }, new SideFileWriter(), file);
-  try {
-    return bytes.equals(Buffer.from(composer.text(cassette, [...blocks.keys()])));
-  } catch (error) {
-    if (error instanceof InputError) return false;
-    throw error;
-  }
+  return unlessBadInput(() => bytes.equals(Buffer.from(composer.text(cassette, [...blocks.keys()])))) ?? false;
 }
 
 /** `unwritten` is emptied: a reply that is wanted later finds its side files in their folder. */

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { InputError } from '../../base/error.js';
+import { unlessBadInput } from '../../base/error.js';
 import { readText } from '../../base/read.js';
 import type { Variables } from '../variables.js';
 import { DUMMY_KEY, type Dummy, type RecordedRequest } from './dummy.js';
@@ -12,12 +12,7 @@ const OWN_LOGIN = /^\s*(?:sso_\w+|login_session|credential_process|aws_access_ke
 function configOf({ AWS_CONFIG_FILE, HOME, USERPROFILE }: Variables): string {
   const home = HOME ?? USERPROFILE;
   const file = AWS_CONFIG_FILE || (home && join(home, '.aws', 'config'));
-  try {
-    return file ? readText(file) : '';
-  } catch (error) {
-    if (error instanceof InputError) return '';
-    throw error;
-  }
+  return (file && unlessBadInput(() => readText(file))) ?? '';
 }
 
 /** A role's `source_profile` takes its keys from the credentials file, and never from variables. */

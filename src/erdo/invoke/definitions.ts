@@ -1,5 +1,5 @@
 import { basename, dirname, resolve } from 'node:path';
-import { InputError } from '../../base/error.js';
+import { unlessBadInput } from '../../base/error.js';
 import { isFolder, statOf } from '../../base/folders.js';
 import { readBytes, readText } from '../../base/read.js';
 import { decodeText } from '../../base/text.js';
@@ -26,12 +26,7 @@ export interface DefinitionSettings {
 /** Text with `\n` line ends, or the bytes of a file that is not text. */
 function contentOf(file: string): string {
   const bytes = readBytes(file);
-  try {
-    return decodeText(bytes, file);
-  } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    return bytes.toString('latin1').replaceAll('\r', '\0r');
-  }
+  return unlessBadInput(() => decodeText(bytes, file)) ?? bytes.toString('latin1').replaceAll('\r', '\0r');
 }
 
 /** A file's text, or the texts of a folder's files by their paths within it. */

@@ -1,23 +1,14 @@
-import { InputError } from '../../base/error.js';
+import { unlessBadInput } from '../../base/error.js';
 import type { Interaction } from '../../cassette/types.js';
 import { type Body, EMPTY_BODY } from '../../traffic/http/types.js';
 import { clipOf } from '../../traffic/messages/two-way.js';
 import type { Clip } from '../../traffic/messages/types.js';
 
-function unlessLost<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof InputError) return undefined;
-    throw error;
-  }
-}
-
 /** A lost clip keeps its digest, by which its connection is still known. */
 function withReadableClips(body: Body): Body {
   if (body.kind !== 'messages') return body;
   const lost = [...body.clips.client, ...body.clips.server].filter(
-    (clip) => !unlessLost(() => clip.isWhole?.() || clip.read()),
+    (clip) => !unlessBadInput(() => clip.isWhole?.() || clip.read()),
   );
   const readable = (clip: Clip): Clip => (lost.includes(clip) ? clipOf(0, () => Buffer.alloc(0), clip.digest()) : clip);
   const clips = { client: body.clips.client.map(readable), server: body.clips.server.map(readable) };
@@ -27,7 +18,7 @@ function withReadableClips(body: Body): Body {
 /** A refresh is the cure for a reply whose side file is gone, so it takes such a reply for an empty one. */
 export function withReadableReply<T extends Interaction>(interaction: T): T {
   const { response } = interaction;
-  const stored = unlessLost(() => response.body);
+  const stored = unlessBadInput(() => response.body);
   const body = stored ? withReadableClips(stored) : EMPTY_BODY;
   if (body === stored) return interaction;
   return { ...interaction, response: { status: response.status, headers: response.headers, body } };

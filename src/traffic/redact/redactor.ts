@@ -1,5 +1,5 @@
 import { withMembers } from '../../base/copies.js';
-import { InputError } from '../../base/error.js';
+import { unlessBadInput } from '../../base/error.js';
 import { isLong, pack } from '../http/packed-body.js';
 import { EMPTY_BODY, type Exchange, type Reply, type Request } from '../http/types.js';
 import { SIDES } from '../messages/two-way.js';
@@ -185,12 +185,8 @@ export class Redactor {
   noteRecordedCursors(exchange: Exchange): void {
     if (this.cursorsNoted.has(exchange)) return;
     this.cursorsNoted.add(exchange);
-    try {
-      this.noteCursors(exchange);
-    } catch (error) {
-      // A reply whose side file is lost is reported if it is played.
-      if (!(error instanceof InputError)) throw error;
-    }
+    // A reply whose side file is lost is reported if it is played.
+    unlessBadInput(() => this.noteCursors(exchange));
   }
 
   /** Learns from both sides, and removes a secret that one side gives away from the other too. */
