@@ -1,6 +1,7 @@
 import { InputError } from '../base/error.js';
 import { didYouMean } from '../base/suggest.js';
 import { printable } from '../base/text.js';
+import { HTTP_TOKEN } from '../traffic/http/headers.js';
 import { pack } from '../traffic/http/packed-body.js';
 import type { Body, Reply, Request } from '../traffic/http/types.js';
 import { bodyKey, REQUEST_BODY_KEYS, readBody } from './body.js';
@@ -10,7 +11,7 @@ import { BrokenLink, Field, FormatError } from './field.js';
 import { withoutUploadFraming } from './framed-uploads.js';
 import { IdMaker } from './ids.js';
 import { MARK_KEYS, readMarks } from './marks.js';
-import { HTTP_TOKEN, readHeaders } from './pairs.js';
+import { readHeaders } from './pairs.js';
 import { readHead, readReply, withLazyBody } from './reply.js';
 import { sameRequest } from './same.js';
 import { SharedValues } from './shared/read.js';

@@ -1,10 +1,10 @@
 // Headers and form fields: a mapping, with a list for a repeated name, or a list of mappings when names alternate.
 
 import type { Json } from '../base/json/value.js';
+import { HTTP_TOKEN } from '../traffic/http/headers.js';
 import type { Header } from '../traffic/http/types.js';
 import type { Field } from './field.js';
 
-export const HTTP_TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
 const NOT_IN_A_HEADER = /[^\t\x20-\x7e\x80-\xff]/;
 
 export function writePairs(pairs: readonly Header[]): Json {

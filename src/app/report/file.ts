@@ -1,15 +1,12 @@
-import { execFileSync } from 'node:child_process';
 import { unlessThrown } from '../../base/error.js';
 import { writeOutput } from '../../base/folders.js';
 import type { Report } from '../../recorder/outcome.js';
+import { gitOutput } from '../process/git.js';
+
+const GIT_TIMEOUT_MS = 5000;
 
 function gitState(): Report['git'] {
-  const git = (...args: string[]): string =>
-    execFileSync('git', ['--no-optional-locks', ...args], {
-      encoding: 'utf8',
-      stdio: ['ignore', 'pipe', 'ignore'],
-      timeout: 5000,
-    }).trim();
+  const git = (...args: string[]): string => gitOutput(args, GIT_TIMEOUT_MS).trim();
   return unlessThrown(() => ({
     revision: git('rev-parse', 'HEAD'),
     dirty: git('status', '--porcelain', '--untracked-files=no') !== '',

@@ -1,10 +1,10 @@
 // HTTP Archive files, as browsers and Polly.js write them.
 
 import { parseEmbedded } from '../../base/json/parse.js';
+import { HTTP_TOKEN } from '../../traffic/http/headers.js';
 import type { Body, Header } from '../../traffic/http/types.js';
 import { parseQuery } from '../../traffic/http/url.js';
 import type { Field } from '../field.js';
-import { HTTP_TOKEN } from '../pairs.js';
 import type { Recorded, RecordedMessage } from './recorded.js';
 
 const optionalText = (field: Field): string => (field.given ? field.text() : '');

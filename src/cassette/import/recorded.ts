@@ -3,11 +3,10 @@
 import { textOrBytes } from '../../base/bytes.js';
 import { bodyBytes, decodeReplyBody, decodeRequestBody } from '../../traffic/http/body.js';
 import { decompress } from '../../traffic/http/compression.js';
-import { headerValue } from '../../traffic/http/headers.js';
+import { HTTP_TOKEN, headerValue } from '../../traffic/http/headers.js';
 import { BodyError } from '../../traffic/http/limits.js';
 import type { Body, Exchange, Header } from '../../traffic/http/types.js';
 import type { Field } from '../field.js';
-import { HTTP_TOKEN } from '../pairs.js';
 import { guessContentType, isBlanked, withoutBlanked } from './blanked.js';
 
 export interface RecordedMessage {

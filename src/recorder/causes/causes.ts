@@ -1,6 +1,7 @@
 // Groups the misses of a whole command by cause, so that one edit over many cassettes is told once.
+import { grouped } from '../../base/display.js';
 import { groupBy, sum } from '../../base/lists.js';
-import { counted } from '../../base/text.js';
+import { counted, firstFew } from '../../base/text.js';
 import { changeIn, type Miss, signatureOf } from './miss.js';
 
 export interface Cause {
@@ -69,7 +70,7 @@ function costOf(runs: readonly RunWithMisses[]): number {
   });
 }
 
-const inTokens = (count: number): string => `${String(count).replace(/\B(?=(\d{3})+$)/g, ',')} tokens`;
+const inTokens = (count: number): string => `${grouped(count)} tokens`;
 
 /** They name flags and repeat no command line, which only the run that saw its secrets could sanitise. */
 function waysOut({ reason, differences = [], ruledOut = [] }: Miss, wholeCost: number): string[] {
@@ -89,12 +90,11 @@ function describe({ members, varies }: Group, first: Miss, wholeCost: number): C
   const tokens = costOf(members.map(({ run }) => run));
   const who = runs.length > 1 ? counted(runs.length, 'test') : counted(members.length, 'request');
   const heading = `${who} missed ${varies ? 'in the same place, in different ways' : 'for one cause'}`;
-  const more = files.length > MOST_NAMED ? ` and ${files.length - MOST_NAMED} more` : '';
   const cost = tokens > 0 ? ` (${inTokens(tokens)})` : '';
   const lines = [
     `${heading}. The first:`,
     ...first.message.split('\n'),
-    `${files.length > 1 ? 'Cassettes' : 'Cassette'}${cost}: ${files.slice(0, MOST_NAMED).join(', ')}${more}`,
+    `${files.length > 1 ? 'Cassettes' : 'Cassette'}${cost}: ${firstFew(files, MOST_NAMED)}`,
   ];
   return {
     reason: first.reason,

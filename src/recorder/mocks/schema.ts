@@ -5,7 +5,7 @@ import { formatPath, type JsonPath } from '../../base/json/path.js';
 import { fromPlain, isPlainObject, type Plain } from '../../base/json/value.js';
 import { closedObject } from '../../base/schema.js';
 import { closest, didYouMean } from '../../base/suggest.js';
-import { isHopByHop } from '../../traffic/http/headers.js';
+import { HTTP_TOKEN, isHopByHop } from '../../traffic/http/headers.js';
 import type { Body, Header } from '../../traffic/http/types.js';
 import { type Fault, parseFault, replacesReply } from './fault-spec.js';
 import { OUTPUT_KEYS, OutputError, readModelOutput } from './model-output.js';
@@ -68,7 +68,7 @@ function readFault({ fault }: Written, refuse: Refuse): Fault | undefined {
 function readHeaders({ headers }: Written, refuse: Refuse): Header[] {
   return Object.entries(headers ?? {}).flatMap(([given, value]) => {
     const [name, values] = [given.toLowerCase(), [value].flat().map(String)];
-    if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) refuse(['headers', given], 'this is not a header name. Correct it.');
+    if (!HTTP_TOKEN.test(name)) refuse(['headers', given], 'this is not a header name. Correct it.');
     if (values.some((text) => /[^\t\x20-\x7e\xa0-\xff]/.test(text))) {
       refuse(['headers', given], 'a header holds one line of Latin-1 text. Percent-encode the rest.');
     }

@@ -1,4 +1,4 @@
-import { counted } from '../../base/text.js';
+import { counted, firstFew } from '../../base/text.js';
 import { keepInNewFile } from '../../cassette/store/aside.js';
 import { updateCassette } from '../../cassette/store/cassettes.js';
 import type { StoredInteraction } from '../../cassette/types.js';
@@ -12,10 +12,7 @@ import { forks } from './sharing.js';
 const MOST_IDS = 4;
 const NAME_THE_TESTS = 'To keep tests apart, run them with --per-test.';
 
-function listed(ids: readonly string[]): string {
-  const more = ids.length - MOST_IDS;
-  return ids.slice(0, MOST_IDS).join(', ') + (more > 0 ? ` and ${more} more` : '');
-}
+const listed = (ids: readonly string[]): string => firstFew(ids, MOST_IDS);
 
 /** Keeps what a run takes out of its cassette, and tells the user what became of old and new recordings. */
 export class RefreshReport {

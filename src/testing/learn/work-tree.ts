@@ -1,11 +1,13 @@
 // An agent writes files, and would find them on its next run. Git says which they are, but not who wrote them. So
 // nothing is replaced before it has been copied, and a change that the command does not repeat is given back.
-import { execFileSync } from 'node:child_process';
+
 import { chmodSync, lstatSync, mkdtempSync, readdirSync, realpathSync, rmdirSync, rmSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
+import { gitOutput } from '../../app/process/git.js';
 import { messageOf, unlessThrown } from '../../base/error.js';
 import { sum } from '../../base/lists.js';
+import { firstFew } from '../../base/text.js';
 import { areAlike, checkPlace, copy, lstatOf, stampOf } from './files.js';
 
 /** A larger file that git does not have is left as the run leaves it. */
@@ -13,12 +15,7 @@ const LARGEST_COPY = 16 * 2 ** 20;
 const MOST_COPIES = { files: 20_000, bytes: 2 ** 28 };
 const MOST_NAMED = 10;
 
-const git = (...args: string[]): string =>
-  execFileSync('git', ['--no-optional-locks', ...args], {
-    encoding: 'utf8',
-    stdio: ['ignore', 'pipe', 'ignore'],
-    maxBuffer: 2 ** 28,
-  });
+const git = (...args: string[]): string => gitOutput(args);
 const listFiles = (...flags: string[]): string[] =>
   git('ls-files', '-z', ...flags)
     .split('\0')
@@ -26,8 +23,7 @@ const listFiles = (...flags: string[]): string[] =>
 
 const revision = (...args: string[]): string | undefined => unlessThrown(() => git('rev-parse', ...args).trim());
 
-const named = (files: readonly string[]): string =>
-  files.slice(0, MOST_NAMED).join(', ') + (files.length > MOST_NAMED ? ` and ${files.length - MOST_NAMED} more` : '');
+const named = (files: readonly string[]): string => firstFew(files, MOST_NAMED);
 /** A command may name its output by the clock or at random. */
 const kindOf = (file: string): string => file.replace(/[\da-f][\da-fT:._-]{4,}\d[\da-f]*/g, '*');
 const reasonOf = (error: unknown): string => messageOf(error).trim();

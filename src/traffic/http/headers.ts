@@ -1,5 +1,8 @@
 import type { Header } from './types.js';
 
+/** What a header's name, or a method, may be. */
+export const HTTP_TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
+
 /** `work`, done once for each header name. */
 function perName<T>(work: (name: string) => T): (name: string) => T {
   const known = new Map<string, T>();

@@ -1,3 +1,5 @@
+import { HTTP_TOKEN } from '../http/headers.js';
+
 export const BUILT_IN_MASKS = ['timestamp', 'date', 'uuid', 'tmpdir', 'port', 'line-endings'] as const;
 
 export type BuiltInMask = (typeof BUILT_IN_MASKS)[number];
@@ -58,7 +60,7 @@ export function maskProblem(rule: MaskRule): string | undefined {
   if (rule.round !== undefined && !(Number.isInteger(rule.round) && rule.round >= 0 && rule.round <= MOST_DIGITS)) {
     return `"round" is the number of digits after the point. Write a whole number from 0 to ${MOST_DIGITS}.`;
   }
-  if (rule.header !== undefined && !/^[\w!#$%&'*+.^`|~-]+$/.test(rule.header)) {
+  if (rule.header !== undefined && !HTTP_TOKEN.test(rule.header)) {
     return '"header" takes a name alone, such as x-trace-id. To mask a part of its value, add "pattern".';
   }
   return undefined;
