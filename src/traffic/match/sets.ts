@@ -31,6 +31,9 @@ function withRequiredSorted(value: Json): Json {
   });
 }
 
+/** A cassette's requests share their tools. */
+const withSchemasInOrder = oncePerObject(withRequiredSorted);
+
 const blocksOf = (turn: Json): Json | undefined =>
   turn instanceof Map ? (turn.get('content') ?? turn.get('parts')) : undefined;
 
@@ -118,7 +121,7 @@ function withResultsInCallOrder(turns: Json[]): Json {
 
 export function withSetsInOrder(body: JsonObject): Json {
   return mapChildren(body, (value, name) => {
-    if (WITH_SCHEMAS.has(String(name))) return withRequiredSorted(value);
+    if (WITH_SCHEMAS.has(String(name))) return withSchemasInOrder(value);
     return HISTORY_NAMES.includes(String(name)) && Array.isArray(value) ? withResultsInCallOrder(value) : value;
   });
 }

@@ -163,7 +163,7 @@ export class Redactor {
    * `exchanges` are read only if a request seems to hold a secret, which may be a cursor from an earlier reply.
    */
   recorded(requests: readonly Request[], exchanges: readonly Exchange[] = []): Sanitised<Request>[] {
-    const json = new JsonRedactor(this.notLearning, 'request', { parts: new Map() });
+    const json = new JsonRedactor(this.notLearning, 'request', { parts: new Map(), texts: this.cache.cleanTexts });
     // A long history's messages have a cache of their own.
     const clean = requests.map((request) =>
       isLong(request.body) ? this.request(request) : this.requestWith(json, request),
