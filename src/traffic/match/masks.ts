@@ -11,8 +11,12 @@ import { type Effect, type MaskedValue, Masking, type Scope } from './masking.js
 import { type Mask, type MaskRule, maskProblem } from './rules.js';
 import type { View } from './view.js';
 
+const FILTER_AT_TOP = /^\$?\s*(?:\.\.)?\[[^\]]*\?/;
+
 interface Rule extends Effect {
   path?: JsonQuery;
+  /** Its path picks among the body's own members by what they hold. */
+  filtersMembers: boolean;
   query?: string;
   header?: (name: string) => boolean;
   onHost?: (hostname: string, port: number) => boolean;
@@ -32,6 +36,7 @@ function compile(mask: Mask, id: number): Rule {
       whole: !use && source === undefined && !unordered && round === undefined,
       pattern: source ? new RegExp(source, 'gd') : undefined,
       path: path === undefined ? undefined : compileQuery(path),
+      filtersMembers: FILTER_AT_TOP.test(path ?? ''),
       header: header === undefined ? undefined : headerNames([header]),
       onHost: host === undefined ? undefined : hostMatcher([host]),
     };
@@ -99,10 +104,10 @@ export class Masks {
     return { view: masked, values: masking.values };
   }
 
-  /** Whether a mask takes out all of this member of a JSON body, if it is a list. */
-  hidesMember(name: string, url: string): boolean {
-    const isHidden = ({ whole, path }: Rule): boolean =>
-      whole && path?.(new Map([[name, []]])).some(({ length }) => length < 2) === true;
+  /** Whether a mask could take out all of this member of a JSON body, if it is a list, whatever its items are. */
+  mayHideMember(name: string, url: string): boolean {
+    const isHidden = ({ whole, path, filtersMembers }: Rule): boolean =>
+      whole && (filtersMembers || path?.(new Map([[name, []]])).some(({ length }) => length < 2) === true);
     return this.rulesFor(url).some(isHidden);
   }
 

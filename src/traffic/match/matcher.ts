@@ -70,7 +70,7 @@ export class Matcher {
    */
   historyLength(request: Request): number {
     const history = longHistoryOf(request);
-    return !history || this.masks.hidesMember(history.name, request.url) ? 0 : history.items.length;
+    return !history || this.masks.mayHideMember(history.name, request.url) ? 0 : history.items.length;
   }
 
   /** What counts of a request, before masks. */

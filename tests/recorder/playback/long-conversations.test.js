@@ -144,9 +144,12 @@ test('advice for an early turn covers the later ones, and is right', async () =>
   expect(await ask(proxy, requestOf(60, stamped(2)), { mask: ['timestamp'] })).toBe(60);
 });
 
-test('under a mask of the whole history, its length does not count', async () => {
-  expect(await ask(plain, requestOf(TURNS + 5), { mask: [{ path: '$.messages' }] })).toBe(0);
-});
+test.each(['$.messages', '$[?@[0].role]', '..[?length(@) > 0 && @[0].role]'])(
+  'under a mask of the whole history, %s, its length does not count',
+  async (path) => {
+    expect(await ask(plain, requestOf(TURNS + 5), { mask: [{ path }] })).toBe(0);
+  },
+);
 
 test('a later run extends it from another folder, and a literal path replays', async () => {
   const { dir } = await record();
