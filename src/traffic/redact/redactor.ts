@@ -1,19 +1,13 @@
 import { withMembers } from '../../base/copies.js';
-import { unlessBadInput } from '../../base/error.js';
 import { isLong, pack } from '../http/packed-body.js';
 import { EMPTY_BODY, type Exchange, type Reply, type Request } from '../http/types.js';
 import { SIDES } from '../messages/two-way.js';
 import type { Clip, MessagesBody, TwoWayMessage } from '../messages/types.js';
 import { redactBody } from './bodies.js';
-import { ScanCache } from './cache.js';
 import { redactClips } from './connections.js';
-import { cursorsIn } from './cursors.js';
-import { type CustomRules, compileRules } from './custom.js';
-import { type Guess, GuessedValues } from './guesses.js';
+import type { Guess } from './guesses.js';
 import { JsonRedactor } from './json.js';
-import { isJwt } from './jwt.js';
-import { KnownValues } from './known.js';
-import { isDummy, MIN_SECRET_LENGTH } from './looks.js';
+import { isSearchable, Knowledge } from './knowledge.js';
 import { mapHeaders, redactHeader, redactHeaders, redactUrl } from './places.js';
 import type { RedactRules } from './rules.js';
 import { PLACEHOLDER, type Sanitised } from './sanitised.js';
@@ -23,8 +17,6 @@ import { secretsInVariables, type Variables } from './variables.js';
 export { grantsToken } from './grants.js';
 export { isCredentialName } from './names.js';
 
-/** The matcher tries each dummy, so only the latest of those seen in traffic are kept. */
-const MOST_SEEN_DUMMIES = 32;
 /** A `memo` holds this many results, and one more for each recording. */
 const MEMO_SIZE = 4096;
 
@@ -47,8 +39,6 @@ export interface Reading {
 
 /** The only place where a `Sanitised` value is made. */
 const brand = <T>(value: T) => value as Sanitised<T>;
-const isCredential = ({ learn, value }: Secret): boolean => learn && value !== '' && !value.includes(PLACEHOLDER);
-const isSearchable = (value: string): boolean => value.length >= MIN_SECRET_LENGTH && !isDummy(value);
 
 function sameHead(a: Request, b: Request): boolean {
   if (a.method !== b.method || a.url !== b.url || a.headers.length !== b.headers.length) return false;
@@ -63,34 +53,13 @@ function redactReply(scanner: Scanner, reply: Reply): Reply {
 
 /** Removes secrets by place, by shape and by value. Whatever holds none is returned as the same object. */
 export class Redactor {
-  /** What the user's rules and variables give, before any traffic. Forks share it. */
-  private readonly given: { rules: CustomRules; known: KnownValues; dummies: readonly string[] };
-  private readonly known: KnownValues;
-  private readonly seenDummies = new Set<string>();
-  private readonly guessed = new GuessedValues();
-  private readonly cursorsNoted = new WeakSet<Exchange>();
+  private readonly knows: Knowledge;
   /** What `read` replaced in each request that it returned with a guess. */
   private readonly replacedIn = new WeakMap<Request, readonly Secret[]>();
-  private cache = new ScanCache();
-  private learnt = 0;
-  /** How often a scan has seen a credential that was not known. */
-  private unknownSeen = 0;
   private recordings = 0;
-  private readonly notLearning: Scanner;
 
   constructor(from: RedactRules | Redactor, variables: Variables = []) {
-    if (from instanceof Redactor) this.given = from.given;
-    else {
-      const [rules, known] = [compileRules(from), new KnownValues()];
-      const dummies = [...rules.allowed];
-      for (const { value, kind } of secretsInVariables(variables, rules).filter(isCredential)) {
-        if (isSearchable(value)) known.add(value, kind);
-        else dummies.push(value);
-      }
-      this.given = { rules, known, dummies };
-    }
-    this.known = this.given.known.copy();
-    this.notLearning = this.scanner((secret) => this.note(secret, false));
+    this.knows = from instanceof Redactor ? from.knows.fork() : Knowledge.from(from, variables);
   }
 
   /** The same rules and variables, with nothing learnt. One for each run. */
@@ -100,23 +69,22 @@ export class Redactor {
 
   /** Whether traffic has shown it a credential. */
   get hasLearnt(): boolean {
-    return this.learnt > 0;
+    return this.knows.learnt > 0;
   }
 
   /** Changes whenever it learns one, after which what it has sanitised may be out of date. */
   get revision(): number {
-    return this.learnt;
+    return this.knows.learnt;
   }
 
   /** Values that were used as credentials, but are too short or plain to be replaced in ordinary text. */
   dummies(): readonly string[] {
-    return [...new Set([...this.given.dummies, ...this.seenDummies])];
+    return this.knows.dummies();
   }
 
   /** Whether this run has seen that very text as a credential, or as a guess whose copies a recording would hide. */
   isSecret(text: string): boolean {
-    if (this.known.kindOf(text) !== undefined || this.seenDummies.has(text) || this.guessed.has(text)) return true;
-    return this.scanner().text(text, 'shapes') === PLACEHOLDER;
+    return this.knows.hasSeen(text) || this.scanner().text(text, 'shapes') === PLACEHOLDER;
   }
 
   /** What sanitising replaced on a guess when it turned `live` into `clean`. */
@@ -126,7 +94,7 @@ export class Redactor {
   }
 
   guessesAmong(secrets: readonly Secret[]): Guess[] {
-    return this.guessed.among(secrets);
+    return this.knows.guessed.among(secrets);
   }
 
   /** Notes the credentials in a live request's URL and headers. Give it the headers that are not stored too. */
@@ -136,15 +104,15 @@ export class Redactor {
 
   /** Notes the credentials that a process has, and the run does not. */
   learnFromVariables(variables: Variables): void {
-    for (const secret of secretsInVariables(variables, this.given.rules)) this.note(secret, true);
+    for (const secret of secretsInVariables(variables, this.knows.rules)) this.knows.note(secret, true);
   }
 
   /** Notes the credentials in a live request, and returns it without them. It may return an equal recorded one. */
   read(live: Request): Reading {
-    const { learnt } = this;
+    const { learnt } = this.knows;
     const reading = this.readOnce(live, true);
     // A secret learnt late in the request may also stand earlier in it.
-    return learnt === this.learnt ? reading : this.readOnce(live, false);
+    return learnt === this.knows.learnt ? reading : this.readOnce(live, false);
   }
 
   /** `read`, for a caller that does not report guesses. */
@@ -154,8 +122,8 @@ export class Redactor {
 
   /** Sanitises a request without learning from it. */
   request(request: Request): Sanitised<Request> {
-    if (this.cache.sanitised.has(request)) return brand(request);
-    return this.requestWith(this.forRequests(this.notLearning), request);
+    if (this.knows.cache.sanitised.has(request)) return brand(request);
+    return this.requestWith(this.forRequests(this.knows.notLearning), request);
   }
 
   /**
@@ -163,14 +131,17 @@ export class Redactor {
    * `exchanges` are read only if a request seems to hold a secret, which may be a cursor from an earlier reply.
    */
   recorded(requests: readonly Request[], exchanges: readonly Exchange[] = []): Sanitised<Request>[] {
-    const json = new JsonRedactor(this.notLearning, 'request', { parts: new Map(), texts: this.cache.cleanTexts });
+    const json = new JsonRedactor(this.knows.notLearning, 'request', {
+      parts: new Map(),
+      texts: this.knows.cache.cleanTexts,
+    });
     // A long history's messages have a cache of their own.
     const clean = requests.map((request) =>
       isLong(request.body) ? this.request(request) : this.requestWith(json, request),
     );
-    if (clean.some((request, index) => request !== requests[index]) && this.noteCursorsOfAll(exchanges))
+    if (clean.some((request, index) => request !== requests[index]) && this.knows.noteCursorsOfAll(exchanges))
       return this.recorded(requests);
-    this.cache.noteRecorded(clean.filter(({ body }, index) => body === requests[index]?.body));
+    this.knows.cache.noteRecorded(clean.filter(({ body }, index) => body === requests[index]?.body));
     this.recordings = requests.length;
     return clean;
   }
@@ -178,31 +149,28 @@ export class Redactor {
   /** `recorded`, for a request that was left out of it until it was needed. */
   recordedLater(request: Request, exchanges: readonly Exchange[]): Sanitised<Request> {
     const clean = this.request(request);
-    return clean !== request && this.noteCursorsOfAll(exchanges) ? this.request(request) : clean;
+    return clean !== request && this.knows.noteCursorsOfAll(exchanges) ? this.request(request) : clean;
   }
 
   /** For a recording that plays: what it hands the client to send back stays, as it did when it was recorded. */
   noteRecordedCursors(exchange: Exchange): void {
-    if (this.cursorsNoted.has(exchange)) return;
-    this.cursorsNoted.add(exchange);
-    // A reply whose side file is lost is reported if it is played.
-    unlessBadInput(() => this.noteCursors(exchange));
+    this.knows.noteRecordedCursors(exchange);
   }
 
   /** Learns from both sides, and removes a secret that one side gives away from the other too. */
   exchange<T extends Exchange>(exchange: T): Sanitised<T> {
     let { request, response }: Exchange = exchange;
-    if (this.cache.sanitised.has(request) && this.cache.sanitised.has(response)) return brand(exchange);
-    if (!this.cache.sanitised.has(request)) request = this.withoutCopies(request);
-    const { learnt } = this;
+    if (this.knows.cache.sanitised.has(request) && this.knows.cache.sanitised.has(response)) return brand(exchange);
+    if (!this.knows.cache.sanitised.has(request)) request = this.withoutCopies(request);
+    const { learnt } = this.knows;
     response = this.learnFromReply({ request, response });
-    if (learnt !== this.learnt) {
+    if (learnt !== this.knows.learnt) {
       request = this.request(request);
-      response = redactReply(this.notLearning, exchange.response);
+      response = redactReply(this.knows.notLearning, exchange.response);
     }
     response = this.withCleanClips(response);
     pack(request.body);
-    this.cache.sanitised.add(request).add(response);
+    this.knows.cache.sanitised.add(request).add(response);
     return brand(withMembers<Exchange>(exchange, { request, response }) as T);
   }
 
@@ -219,11 +187,11 @@ export class Redactor {
       const at = redacted.findIndex(({ text }, index) => text !== messages[start + index]?.text);
       return at === -1 ? known : start + at;
     };
-    const { cache } = this;
+    const { cache } = this.knows;
     let start = cache.sanitised.has(response) ? Math.max(0, known - EARLIER_MESSAGES) : 0;
     let redacted = redactFrom(start);
     // A secret has come to light, which may reach back any distance.
-    if (start > 0 && (cache !== this.cache || firstChange(redacted, start) < known)) {
+    if (start > 0 && (cache !== this.knows.cache || firstChange(redacted, start) < known)) {
       [start, redacted] = [0, redactFrom(0)];
     }
     const changed = firstChange(redacted, start);
@@ -231,7 +199,7 @@ export class Redactor {
     for (const message of redacted.slice(changed - start)) messages.push(message);
     // The spool has sanitised the clips.
     response.body = { kind: 'messages', messages, clips: live.clips };
-    this.cache.sanitised.add(response);
+    this.knows.cache.sanitised.add(response);
     return changed;
   }
 
@@ -243,7 +211,7 @@ export class Redactor {
 
   /** For logs, URLs and messages. */
   text(text: string): Sanitised<string> {
-    const scanner = this.notLearning;
+    const scanner = this.knows.notLearning;
     const isUrl = /^(?:http|ws)s?:\/\/\S*$/.test(text);
     return brand(isUrl ? redactUrl(scanner, text) : new JsonRedactor(scanner, 'reply').string(text));
   }
@@ -251,13 +219,13 @@ export class Redactor {
   /** A memo for what is worked out from sanitised values. It forgets everything when a secret is learnt. */
   memo<T extends object>(): (key: string, workOut: () => T) => T {
     const results = new Map<string, T>();
-    let { learnt } = this;
+    let { learnt } = this.knows;
     return (key, workOut) => {
-      const known = learnt === this.learnt && results.get(key);
+      const known = learnt === this.knows.learnt && results.get(key);
       if (known) return known;
       const result = workOut();
-      if (learnt !== this.learnt || results.size >= MEMO_SIZE + this.recordings) results.clear();
-      learnt = this.learnt;
+      if (learnt !== this.knows.learnt || results.size >= MEMO_SIZE + this.recordings) results.clear();
+      learnt = this.knows.learnt;
       results.set(key, result);
       return result;
     };
@@ -280,17 +248,17 @@ export class Redactor {
 
   /** The rules for plain text and bytes, with all that has been learnt. */
   scanner(report: (secret: Secret) => void = () => {}): Scanner {
-    return new Scanner(this.given.rules, this.known, report);
+    return this.knows.scanner(report);
   }
 
   private readOnce(live: Request, learns: boolean): Reading {
     const pass: Pass = { learns, secrets: [] };
     const head = withMembers(live, this.head(pass, live));
-    const recorded = this.cache.recordedWith(live.body);
+    const recorded = this.knows.cache.recordedWith(live.body);
     const json = this.forRequests(this.scannerFor(pass));
     const body = recorded ? live.body : redactBody(json, live.body);
     const request = recorded && sameHead(head, recorded) ? recorded : withMembers(head, { body });
-    const guesses = this.guessed.among(pass.secrets);
+    const guesses = this.knows.guessed.among(pass.secrets);
     if (guesses.length > 0 && request !== recorded) this.replacedIn.set(request, pass.secrets);
     return { request: brand(request), guesses };
   }
@@ -301,26 +269,26 @@ export class Redactor {
    */
   private withoutCopies(given: Request): Request {
     const request = this.learn(given);
-    const values = this.guessed.clientsOwn(this.replacedIn.get(given) ?? this.replacedIn.get(request) ?? []);
+    const values = this.knows.guessed.clientsOwn(this.replacedIn.get(given) ?? this.replacedIn.get(request) ?? []);
     if (values.length === 0) return request;
-    const known = this.known.copy();
+    const known = this.knows.known.copy();
     for (const { value, kind } of values) known.add(value, kind);
-    const scanner = new Scanner(this.given.rules, known, () => {});
-    const items = this.cache.itemsWithout(values.map(({ value }) => value));
+    const scanner = new Scanner(this.knows.rules, known, () => {});
+    const items = this.knows.cache.itemsWithout(values.map(({ value }) => value));
     return withMembers(request, { body: redactBody(new JsonRedactor(scanner, 'request', { items }), request.body) });
   }
 
   /** The request is sanitised already. */
   private learnFromReply({ request, response }: Exchange): Reply {
-    this.noteCursors({ request, response });
-    const guesses = this.guessed.foundBy(this.given.rules, (scanner) => redactReply(scanner, response));
+    this.knows.noteCursors({ request, response });
+    const guesses = this.knows.guessed.foundBy(this.knows.rules, (scanner) => redactReply(scanner, response));
     const scanner = this.scanner((secret) => {
       if (secret.guess !== undefined) guesses.push(secret);
       // A reply's short or plain value is not a dummy key that the client might send.
-      else this.note(secret, isSearchable(secret.value));
+      else this.knows.note(secret, isSearchable(secret.value));
     });
     const clean = redactReply(scanner, response);
-    for (const secret of this.guessed.follow(guesses, request)) this.note(secret, true);
+    for (const secret of this.knows.guessed.follow(guesses, request)) this.knows.note(secret, true);
     return clean;
   }
 
@@ -329,39 +297,24 @@ export class Redactor {
     const { body } = reply;
     if (body.kind !== 'messages') return reply;
     const clean = (clips: readonly Clip[]): readonly Clip[] => {
-      const result = this.cache.sanitised.has(clips) ? clips : redactClips(this.notLearning, clips);
-      this.cache.sanitised.add(result);
+      const result = this.knows.cache.sanitised.has(clips) ? clips : redactClips(this.knows.notLearning, clips);
+      this.knows.cache.sanitised.add(result);
       return result;
     };
     const clips = withMembers(body.clips, { client: clean(body.clips.client), server: clean(body.clips.server) });
     return withMembers(reply, { body: withMembers(body, { clips }) });
   }
 
-  /** Returns whether any of them is new to it, so that what it has scanned is to be scanned again. */
-  private noteCursorsOfAll(exchanges: readonly Exchange[]): boolean {
-    if (exchanges.every((exchange) => this.cursorsNoted.has(exchange))) return false;
-    for (const exchange of exchanges) this.noteRecordedCursors(exchange);
-    this.cache = new ScanCache();
-    return true;
-  }
-
-  private noteCursors(exchange: Exchange): void {
-    for (const value of cursorsIn(exchange)) {
-      if (value.length < MIN_SECRET_LENGTH || value.includes(PLACEHOLDER) || this.guessed.has(value)) continue;
-      if (this.notLearning.find(value, isJwt(value) ? 'values' : 'shapes').length === 0) this.known.keep(value);
-    }
-  }
-
   private secretsInRequest({ url, headers, body }: Request): Secret[] {
     return this.secretsFoundBy((scanner) => {
       redactUrl(scanner, url);
       redactHeaders(scanner, headers, 'request');
-      redactBody(new JsonRedactor(scanner, 'request', { items: this.cache.items }), body);
+      redactBody(new JsonRedactor(scanner, 'request', { items: this.knows.cache.items }), body);
     });
   }
 
   private forRequests(scanner: Scanner): JsonRedactor {
-    return new JsonRedactor(scanner, 'request', { texts: this.cache.cleanTexts, items: this.cache.items });
+    return new JsonRedactor(scanner, 'request', { texts: this.knows.cache.cleanTexts, items: this.knows.cache.items });
   }
 
   private requestWith(json: JsonRedactor, request: Request): Sanitised<Request> {
@@ -372,7 +325,7 @@ export class Redactor {
   private scannerFor({ learns, secrets }: Pass): Scanner {
     return this.scanner((secret) => {
       secrets.push(secret);
-      this.note(secret, learns);
+      this.knows.note(secret, learns);
     });
   }
 
@@ -382,37 +335,17 @@ export class Redactor {
   }
 
   private headValue(pass: Pass, name: string, given: string): string {
-    let scanned = this.cache.repeated(name, given);
+    let scanned = this.knows.cache.repeated(name, given);
     if (!scanned) {
-      const { unknownSeen } = this;
+      const { unknownSeen } = this.knows;
       const secrets: Secret[] = [];
       const scanner = this.scannerFor({ learns: pass.learns, secrets });
       const clean = name === ':url' ? redactUrl(scanner, given) : redactHeader(scanner, name, given, 'request');
       scanned = { given, clean, secrets };
       // A cached value is not scanned again, so one with a credential that is yet to be learnt is left out.
-      if (unknownSeen === this.unknownSeen) this.cache.noteLatest(name, scanned);
+      if (unknownSeen === this.knows.unknownSeen) this.knows.cache.noteLatest(name, scanned);
     }
     for (const secret of scanned.secrets) pass.secrets.push(secret);
     return scanned.clean;
-  }
-
-  private note(secret: Secret, learns: boolean): void {
-    const { value, kind } = secret;
-    if (this.guessed.isNew(secret)) {
-      this.unknownSeen++;
-      if (!learns) return;
-      this.guessed.add(secret);
-      // An earlier reply may have handed it out.
-      this.cache = new ScanCache();
-    }
-    if (!isCredential(secret) || this.known.kindOf(value) || this.seenDummies.has(value)) return;
-    this.unknownSeen++;
-    if (!learns) return;
-    this.learnt++;
-    this.cache = new ScanCache();
-    if (isSearchable(value)) this.known.add(value, `a copy of ${kind}`);
-    else if (this.seenDummies.add(value).size > MOST_SEEN_DUMMIES) {
-      this.seenDummies.delete(this.seenDummies.values().next().value ?? '');
-    }
   }
 }
