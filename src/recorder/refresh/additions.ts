@@ -2,7 +2,7 @@
 import { MAX_FILE_BYTES, readBytes } from '../../base/read.js';
 import { GrowingCassette } from '../../cassette/growing/cassette.js';
 import { replaceCassette, revisionOf, sourceOf } from '../../cassette/store/cassettes.js';
-import type { Interaction, Storable, StoredInteraction } from '../../cassette/types.js';
+import type { Interaction, StoredInteraction } from '../../cassette/types.js';
 import type { Redactor } from '../../traffic/redact/redactor.js';
 import type { RunOptions } from '../options.js';
 import type { CachePlayback } from '../playback/cache.js';
@@ -57,7 +57,9 @@ export class Additions {
     playback.follow(before, open.revision);
     const portable = plan.fresh.map(({ interaction }) => playback.folders.portable(redactor.exchange(interaction)));
     const placed = this.placed(open, made, plan);
-    const additions = placed?.map(({ index, after }) => ({ interaction: portable[index] as Storable, after }));
+    const additions = placed?.flatMap(({ index, after }) =>
+      portable[index] ? { interaction: portable[index], after } : [],
+    );
     const grown = additions && growing.grow(additions);
     if (!placed || !grown) return false;
     if ([growing.bytes, ...grown.sideFiles.values()].some(({ length }) => length > MAX_FILE_BYTES)) return false;
