@@ -84,7 +84,7 @@ export class Recorder {
         this.pending.keep({ order, refresh, interaction, settled: true });
         this.failed.delete(masked);
         this.unanswered.delete(masked);
-        this.pending.cleanRecent();
+        this.pending.cleanEarlier();
         this.onRecorded?.();
       },
       abandon: (upstreamFailed) => {

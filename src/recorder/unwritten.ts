@@ -7,7 +7,7 @@ import type { Sanitised } from '../traffic/redact/sanitised.js';
 import type { RunFolders } from './run-folders.js';
 import type { RunLog } from './run-log.js';
 
-/** How far back the journal is sanitised again during a run. At its end, everything is. */
+/** These are sanitised again after every recording. Each recording also pays for as many of the older ones. */
 const RECENT_ENTRIES = 16;
 
 export interface Pending extends JournalEntry {
@@ -41,6 +41,10 @@ export class Unwritten {
   private readonly spools: Spool[] = [];
   private journal?: Journal;
   private reserved = 0;
+  /** How many older entries may yet be sanitised again, so that a new key in every call costs no more than linear time. */
+  private allowance = 0;
+  /** The redactor's generation when every entry was last sanitised. */
+  private allCleanAt = 0;
 
   constructor(private readonly parts: UnwrittenParts) {}
 
@@ -97,9 +101,9 @@ export class Unwritten {
   }
 
   /** A value that has just proved to be a secret may be in an earlier entry, as when a prompt gives a password. */
-  cleanRecent(): void {
+  cleanEarlier(): void {
     let changed = false;
-    for (let order = Math.max(0, this.reserved - RECENT_ENTRIES); order < this.reserved; order++) {
+    for (const order of this.dueForCleaning()) {
       const entry = this.pending.get(order);
       const clean = entry && this.parts.redactor.exchange<Interaction>(entry.interaction);
       if (!entry || !clean || clean === entry.interaction) continue;
@@ -127,6 +131,16 @@ export class Unwritten {
       for (const spool of this.spools.splice(0)) spool.remove();
     }
     this.journal = undefined;
+  }
+
+  private dueForCleaning(): number[] {
+    const { generation } = this.parts.redactor;
+    this.allowance += RECENT_ENTRIES;
+    if (generation === this.allCleanAt || this.allowance < this.pending.size)
+      return Array.from({ length: RECENT_ENTRIES }, (_, at) => this.reserved - RECENT_ENTRIES + at);
+    this.allowance -= this.pending.size;
+    this.allCleanAt = generation;
+    return [...this.pending.keys()];
   }
 
   private openJournal(): Journal {

@@ -31,6 +31,8 @@ export class Knowledge {
   readonly known: KnownValues;
   readonly guessed = new GuessedValues();
   cache = new ScanCache();
+  /** How often the cache has been dropped. */
+  generation = 0;
   /** How many credentials traffic has shown. */
   learnt = 0;
   /** How often a scan has seen a credential that was not known. */
@@ -79,13 +81,13 @@ export class Knowledge {
       if (!learns) return;
       this.guessed.add(secret);
       // An earlier reply may have handed it out.
-      this.cache = new ScanCache();
+      this.forgetScans();
     }
     if (!isCredential(secret) || this.known.kindOf(value) || this.seenDummies.has(value)) return;
     this.unknownSeen++;
     if (!learns) return;
     this.learnt++;
-    this.cache = new ScanCache();
+    this.forgetScans();
     if (isSearchable(value)) this.known.add(value, `a copy of ${kind}`);
     else if (this.seenDummies.add(value).size > MOST_SEEN_DUMMIES) {
       this.seenDummies.delete(this.seenDummies.values().next().value ?? '');
@@ -110,7 +112,12 @@ export class Knowledge {
   noteCursorsOfAll(exchanges: readonly Exchange[]): boolean {
     if (exchanges.every((exchange) => this.cursorsNoted.has(exchange))) return false;
     for (const exchange of exchanges) this.noteRecordedCursors(exchange);
-    this.cache = new ScanCache();
+    this.forgetScans();
     return true;
+  }
+
+  private forgetScans(): void {
+    this.cache = new ScanCache();
+    this.generation++;
   }
 }

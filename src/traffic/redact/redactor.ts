@@ -77,6 +77,11 @@ export class Redactor {
     return this.knows.learnt;
   }
 
+  /** Like `revision`, but it also changes with a new guess. */
+  get generation(): number {
+    return this.knows.generation;
+  }
+
   /** Values that were used as credentials, but are too short or plain to be replaced in ordinary text. */
   dummies(): readonly string[] {
     return this.knows.dummies();
