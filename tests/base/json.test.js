@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { canonical } from '../../src/base/json/canonical.js';
 import { differences } from '../../src/base/json/diff.js';
-import { JsonDepthError, parseJson } from '../../src/base/json/parse.js';
+import { JsonDepthError, parseJson, parseJsonBytes } from '../../src/base/json/parse.js';
 import { formatPath } from '../../src/base/json/path.js';
 import { compileQuery } from '../../src/base/json/query.js';
 import { toPlain } from '../../src/base/json/value.js';
@@ -35,6 +35,20 @@ test('accepts nothing that JSON.parse refuses, and never throws on damaged text'
     }),
     { numRuns: 3000 },
   );
+});
+
+test('bytes parse as their text does, whole or damaged, and not at all unless they are UTF-8', () => {
+  const damage = fc.constantFrom(...'{["\\ \n\0\x7fué’😀\ufeff', '');
+  fc.assert(
+    fc.property(fc.json({ stringUnit: 'grapheme' }), fc.nat(), damage, (text, at, character) => {
+      const cut = at % text.length;
+      for (const bytes of [Buffer.from(text), Buffer.from(text.slice(0, cut) + character + text.slice(cut))])
+        expect(parseJsonBytes(bytes)).toEqual(parseJson(bytes.toString()));
+    }),
+    { numRuns: 3000 },
+  );
+  expect(toPlain(parseJsonBytes(Buffer.from('{"é":["a’\\n\\u00e9😀","]"]}')))).toEqual({ é: ['a’\né😀', ']'] });
+  expect(parseJsonBytes(Buffer.from('["\xe9"]', 'latin1'))).toBeUndefined();
 });
 
 test('a repeated key is not structure, and depth is limited', () => {

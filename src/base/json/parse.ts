@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { type Json, type JsonObject, numberFromText } from './value.js';
 
 export const MAX_JSON_DEPTH = 256;
@@ -11,6 +12,7 @@ export class JsonDepthError extends Error {
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: JSON forbids these inside a string
 const ORDINARY_RUN = /[^"\\\x00-\x1f]*/y;
+const ORDINARY_ASCII_RUN = /[ !#-[\]-\x7f]*/y;
 const [QUOTE, COMMA, COLON, BACKSLASH] = [0x22, 0x2c, 0x3a, 0x5c];
 const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
 
@@ -28,7 +30,11 @@ export function closingQuote(text: string, from: number): number {
 class Parser {
   private at = 0;
 
-  constructor(private readonly text: string) {}
+  /** With `bytes`, `text` has one character for each of them. */
+  constructor(
+    private readonly text: string,
+    private readonly bytes?: Buffer,
+  ) {}
 
   document(depth: number): Json | undefined {
     const value = this.value(depth);
@@ -70,17 +76,19 @@ class Parser {
   }
 
   private string(): string | undefined {
-    const { text, at: start } = this;
-    ORDINARY_RUN.lastIndex = start + 1;
-    ORDINARY_RUN.test(text);
-    const end = ORDINARY_RUN.lastIndex;
+    const { text, bytes, at: start } = this;
+    const run = bytes ? ORDINARY_ASCII_RUN : ORDINARY_RUN;
+    run.lastIndex = start + 1;
+    run.test(text);
+    const end = run.lastIndex;
     if (text.charCodeAt(end) === QUOTE) {
       this.at = end + 1;
       return text.slice(start + 1, end);
     }
     this.at = closingQuote(text, end) + 1;
+    if (this.at === 0) return undefined;
     try {
-      return this.at > 0 ? (JSON.parse(text.slice(start, this.at)) as string) : undefined;
+      return JSON.parse(bytes ? bytes.toString('utf8', start, this.at) : text.slice(start, this.at)) as string;
     } catch {
       return undefined;
     }
@@ -118,6 +126,14 @@ class Parser {
  */
 export function parseJson(text: string, depth = 0): Json | undefined {
   return new Parser(text).document(depth);
+}
+
+/**
+ * `parseJson` of the text that `bytes` are in UTF-8. V8 decodes slowly from the first character past ASCII on, so each
+ * string that needs it is decoded by itself.
+ */
+export function parseJsonBytes(bytes: Buffer): Json | undefined {
+  return isUtf8(bytes) ? new Parser(bytes.toString('latin1'), bytes).document(0) : undefined;
 }
 
 const STARTS_A_STRUCTURE = /^\s*[[{]/;

@@ -1,5 +1,5 @@
 import { asBuffer, wholeCharacters } from '../../base/bytes.js';
-import { parseJson } from '../../base/json/parse.js';
+import { parseJson, parseJsonBytes } from '../../base/json/parse.js';
 import type { SharingParser } from '../../base/json/sharing-parser.js';
 import { detectStyle, writeJson } from '../../base/json/write.js';
 import { framingOfType, guessStream, isOneText, isSized, splitStream, wireText } from '../messages/stream.js';
@@ -26,12 +26,13 @@ export function decodeRequestBody(wire: Uint8Array, headers: readonly Header[], 
   const type = mediaType(headers);
   const parts = type.startsWith('multipart/') && parseMultipart(bytes, headerValue(headers, 'content-type') ?? '');
   if (parts) return { kind: 'multipart', parts };
-  const shared = parser && JSON_TYPE.test(type) ? parser.parse(asBuffer(bytes)) : undefined;
-  if (shared !== undefined) return { kind: 'json', value: shared };
+  const labelled = JSON_TYPE.test(type)
+    ? (parser?.parse(asBuffer(bytes)) ?? parseJsonBytes(asBuffer(bytes)))
+    : undefined;
+  if (labelled !== undefined) return { kind: 'json', value: labelled };
   const body = textOrBinary(bytes);
   if (body.kind === 'binary') return body;
-  const isJson = JSON_TYPE.test(type) || (UNLABELLED.has(type) && /^\s*[[{]/.test(body.text));
-  const value = isJson ? parseJson(body.text) : undefined;
+  const value = UNLABELLED.has(type) && /^\s*[[{]/.test(body.text) ? parseJson(body.text) : undefined;
   if (value !== undefined) return { kind: 'json', value };
   const fields = type === FORM && body.text.includes('=') && parseQuery(body.text);
   return fields ? { kind: 'form', fields } : body;
