@@ -19,14 +19,11 @@ import { type Action, type Call, type Miss, noCounts, type Outcome } from './out
 const MOST_LISTED = 10_000;
 
 /** One request's line in the log, filled in as things happen. */
-export interface LogEntry {
-  method: string;
-  url: Sanitised<string>;
-  transport: Incoming['transport'];
-  startedAt: number;
+export class LogEntry {
+  readonly startedAt = performance.now();
   action?: Action;
-  status: number;
-  latencyMs: number;
+  status = 0;
+  latencyMs = 0;
   fault?: string;
   /** The shared cassette, if the request went there. */
   file?: string;
@@ -35,6 +32,13 @@ export interface LogEntry {
   facts?: ModelFacts;
   /** For one call on a two-way connection: the connection's own entry, and the call, with its secrets. */
   on?: { connection: LogEntry; call?: Exchange };
+
+  // Not an object literal: once many of one literal have lasted, V8 makes the rest in old space, where they pile up.
+  constructor(
+    readonly method: string,
+    public url: Sanitised<string>,
+    readonly transport: Incoming['transport'],
+  ) {}
 }
 
 /** What has happened in a run. Everything that enters it is sanitised first. */
@@ -70,7 +74,7 @@ export class RunLog {
   }
 
   open(method: string, url: Sanitised<string>, transport: Incoming['transport']): LogEntry {
-    const entry = { method, url, transport, startedAt: performance.now(), status: 0, latencyMs: 0 };
+    const entry = new LogEntry(method, url, transport);
     const { listedCalls } = this.limits;
     if (this.entries.push(entry) > 2 * listedCalls) this.entries.splice(0, listedCalls);
     return entry;
