@@ -19,6 +19,8 @@ export function sketch(value: Json, start = 0): number {
     return mix(sum, length);
   }
   if (typeof value !== 'object') return mix(sum, Number(value) | 0);
-  if (value instanceof Map || Array.isArray(value)) for (const item of value.values()) sum = sketch(item, sum);
+  // Two loops, since one that takes either kind makes an object for each step.
+  if (Array.isArray(value)) for (const item of value) sum = sketch(item, sum);
+  else if (value instanceof Map) for (const item of value.values()) sum = sketch(item, sum);
   return mix(sum, 1);
 }

@@ -49,8 +49,9 @@ export function sameJson(a: Json | undefined, b: Json | undefined): boolean {
   if (a instanceof RawNumber) return b instanceof RawNumber && a.text === b.text;
   if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, i) => sameJson(item, b[i]));
   if (!(a instanceof Map && b instanceof Map) || a.size !== b.size) return false;
-  const otherKeys = b.keys();
-  for (const key of a.keys()) if (otherKeys.next().value !== key || !sameJson(a.get(key), b.get(key))) return false;
+  const [keys, values] = [b.keys(), b.values()];
+  for (const key of a.keys()) if (keys.next().value !== key) return false;
+  for (const value of a.values()) if (!sameJson(value, values.next().value)) return false;
   return true;
 }
 

@@ -14,6 +14,9 @@ export interface Prepared {
 /** An interaction that a run may play. Its request is prepared when first needed, as most of a long history's never are. */
 export class Recording {
   played = false;
+  /** When it last played, by the clock of the run's `Writes`, and how often it has played again. */
+  playedAt = -1;
+  repeats = 0;
   /** Worked out when first needed. */
   grantsToken?: boolean;
 

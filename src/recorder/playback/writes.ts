@@ -57,16 +57,14 @@ interface Stretch {
 /** The order of a run's writes, against that of the recorded ones. */
 export class Writes {
   private clock = 0;
-  private readonly playedAt = new WeakMap<Recording, number>();
   /** By host: the latest write that was recorded in this run, or that a cache has played. */
   private readonly latest = new Map<string, { request: Request; at: number }>();
   private readonly answeredAt = new Map<string, number>();
-  private readonly repeats = new WeakMap<Recording, number>();
   private readonly byHost = new WeakMap<readonly Recording[], Map<string, Recording[]>>();
 
   played(recording: Recording): void {
-    if (recording.played) this.repeats.set(recording, (this.repeats.get(recording) ?? 0) + 1);
-    this.playedAt.set(recording, ++this.clock);
+    if (recording.played) recording.repeats++;
+    recording.playedAt = ++this.clock;
   }
 
   /** Notes an exchange that has just happened, in case it is a write. */
@@ -103,7 +101,7 @@ export class Writes {
     const untouched = stretches.find((other) => other !== due && other.reads.every(({ played }) => !played));
     if (!next && untouched) return this.whileWaiting(recording, untouched);
     const skipped = due.writes.find(({ played }) => !played);
-    const later = writes.find((write) => write.position > recording.position && this.timeOf(write) > this.recency(due));
+    const later = writes.find((write) => write.position > recording.position && write.playedAt > this.recency(due));
     const since = later?.request ?? newWrite?.request;
     return { recording, doubts: skipped ? ahead(skipped) : since ? stale(since) : [], isUsedUp: !next };
   }
@@ -113,20 +111,16 @@ export class Writes {
     const write = writes.find(({ played }) => !played);
     if (!write)
       return { recording: read, doubts: doubt(last.request, 'it is not clear which writes this read follows.') };
-    if ((this.repeats.get(last) ?? 0) >= MOST_REPEATS) return { recording: read, doubts: ahead(write) };
+    if (last.repeats >= MOST_REPEATS) return { recording: read, doubts: ahead(write) };
     const why = 'the next recording of this read comes after it, so the one before it was repeated.';
     return { recording: last, doubts: doubt(write.request, why) };
   }
 
-  private timeOf(recording: Recording): number {
-    return this.playedAt.get(recording) ?? -1;
-  }
-
   /** When the last of its writes was made: 0 if it follows none, and -1 if none has been made. */
   private recency({ reads, writes }: Stretch): number {
-    const made = writes.reduce((time, write) => Math.max(time, this.timeOf(write)), writes.length > 0 ? -1 : 0);
+    const made = writes.reduce((time, write) => Math.max(time, write.playedAt), writes.length > 0 ? -1 : 0);
     // One that was begun ahead of its writes goes on.
-    return made < 0 && reads[0] ? this.timeOf(reads[0]) : made;
+    return made < 0 && reads[0] ? reads[0].playedAt : made;
   }
 
   private writesTo(host: string, all: readonly Recording[]): Recording[] {

@@ -21,7 +21,9 @@ export function headerValue(headers: readonly Header[], name: string): string | 
 
 /** `text/event-stream` for `Text/Event-Stream; charset=utf-8`; empty when there is no content type. */
 export function mediaType(headers: readonly Header[]): string {
-  return (headerValue(headers, 'content-type')?.split(';', 1)[0] ?? '').trim().toLowerCase();
+  const type = headerValue(headers, 'content-type') ?? '';
+  const end = type.indexOf(';');
+  return (end === -1 ? type : type.slice(0, end)).trim().toLowerCase();
 }
 
 /** The same few names come with every request, and the same string each time makes every later look-up quick. */
@@ -54,11 +56,12 @@ export const isHopByHop = headerNames(
   'connection keep-alive proxy-* te trailer transfer-encoding upgrade http2-settings expect'.split(' '),
 );
 
+const namesIn = perName((list) => list.toLowerCase().split(/\s*,\s*/));
+
 /** Leaves out the hop-by-hop headers, and any that `Connection` names as such. Names may be in any case. */
 export function endToEnd(headers: readonly Header[]): Header[] {
-  const named = headers.flatMap(([name, value]) =>
-    lowerCase(name) === 'connection' ? value.toLowerCase().split(/\s*,\s*/) : [],
-  );
+  let named: string[] = [];
+  for (const [name, value] of headers) if (lowerCase(name) === 'connection') named = named.concat(namesIn(value));
   return headers.filter(([name]) => !isHopByHop(name) && !named.includes(lowerCase(name)));
 }
 

@@ -103,8 +103,10 @@ export class Redactor {
   }
 
   /** Notes the credentials in a live request's URL and headers. Give it the headers that are not stored too. */
-  learnFromHead(head: Head): void {
-    this.head({ learns: true, secrets: [] }, head);
+  learnFromHead({ headers, url }: Head): void {
+    const pass: Pass = { learns: true, secrets: [] };
+    for (const header of headers) this.headValue(pass, header[0], header[1]);
+    this.headValue(pass, ':url', url);
   }
 
   /** Notes the credentials that a process has, and the run does not. */
