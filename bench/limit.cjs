@@ -9,12 +9,22 @@ const replies = new Map(
   JSON.parse(readFileSync(repliesFile, 'utf8')).map(([key, type, text]) => [key, { type, body: Buffer.from(text) }]),
 );
 
+// Like erdo-proxy, it reads every request that has arrived before it answers one.
+let batch;
+function nextBatch() {
+  batch ??= new Promise(setImmediate).then(() => {
+    batch = undefined;
+  });
+  return batch;
+}
+
 // Like erdo-proxy, it spares Node the parsing of its root certificates.
 const options = { key: pem, cert: pem, ca: [], keepAliveTimeout: 0 };
 const secure = require('node:https').createServer(options, (request, response) => {
   const pieces = [];
   request.on('data', (piece) => pieces.push(piece));
-  request.on('end', () => {
+  request.on('end', async () => {
+    await nextBatch();
     const reply = replies.get(hash('sha256', Buffer.concat(pieces), 'base64'));
     if (!reply) return response.writeHead(404).end();
     response.writeHead(200, { 'content-type': reply.type, 'content-length': reply.body.length }).end(reply.body);

@@ -4,6 +4,7 @@ import type { Matcher } from '../traffic/match/matcher.js';
 import type { HeaderPolicy } from '../traffic/redact/header-policy.js';
 import type { Redactor } from '../traffic/redact/redactor.js';
 import type { Sanitised } from '../traffic/redact/sanitised.js';
+import type { Batches } from './batches.js';
 import type { KnownCauses } from './causes/miss.js';
 import type { Mocks } from './mocks/types.js';
 import type { Mode } from './mode.js';
@@ -53,6 +54,7 @@ export type Log = (
 
 /** What all the runs of one proxy share. */
 export interface RunContext {
+  batches?: Batches;
   dir: string;
   /** The config file in force, for advice. */
   configFile?: string;

@@ -98,6 +98,7 @@ export class Run {
   /** Never rejects for a fault of the request or of the user's files: those become a refusal. */
   async handle(incoming: Incoming): Promise<Instruction> {
     const { context, playback } = this.parts;
+    await context.batches?.join(incoming);
     const arrival = new Arrival(incoming, this.reader);
     let entry: LogEntry | undefined;
     let shared: SharedCassette | undefined;
@@ -180,6 +181,8 @@ export class Run {
 
   /** Closes what is still open and writes the cassette. `passed` is the command's or the test's own verdict. */
   async end(passed: boolean): Promise<Outcome> {
+    // A request that came before the end still belongs to the run.
+    await this.parts.context.batches?.open;
     this.ended = true;
     for (const close of [...this.open]) close();
     this.parts.runLog.close();

@@ -46,7 +46,7 @@ export async function openSession({ log = () => {}, ...given }: ProxyOptions): P
   }
   const settings = await loadSettings(given, process.env, (text) => log(text, 'notice'));
   const listener = given.port !== undefined || given.host !== undefined;
-  return startSession(settings, { log: (text, kind) => log(text, kind), command: again, listener });
+  return startSession(settings, { log: (text, kind) => log(text, kind), command: again, listener, embedded: true });
 }
 
 export async function closeSession(session: Session, passed: boolean): Promise<Report> {

@@ -6,6 +6,7 @@ import { reachableAs } from '../../clients/remote.js';
 import { setupScript } from '../../clients/setup-script.js';
 import { trustAdvice } from '../../clients/trust-advice.js';
 import { erdoProtocol } from '../../erdo/invoke/protocol.js';
+import { Batches } from '../../recorder/batches.js';
 import { KnownCauses } from '../../recorder/causes/miss.js';
 import { FaultPlan } from '../../recorder/mocks/faults.js';
 import type { Mocks } from '../../recorder/mocks/types.js';
@@ -37,6 +38,8 @@ export interface SessionOptions {
   /** Leaves the journals of dead runs where they are. */
   readOnly?: boolean;
   learner?: RegistrySettings['learner'];
+  /** It runs inside a test's process, where a request must wait for no timer: the test may have faked them. */
+  embedded?: boolean;
 }
 
 export async function readMocks(file: string): Promise<Mocks> {
@@ -108,7 +111,7 @@ export class Session {
 /** The runs of a proxy, without its sockets. Throws `InputError` for settings that cannot work. */
 export async function registryFor(
   settings: Settings,
-  { log, command, listener = false, overrides, readOnly, learner: watcher }: SessionOptions,
+  { log, command, listener = false, overrides, readOnly, learner: watcher, embedded }: SessionOptions,
 ): Promise<Registry> {
   const { dir, offline, mode, refresh, prune, recordErrors, allowRepeats, fault, maxRequests, maxTokens } = settings;
   const redactor = redactorFor(settings);
@@ -144,6 +147,7 @@ export async function registryFor(
     isOwnServer,
     dir,
     rules,
+    batches: embedded ? undefined : new Batches(),
     shared: new SharedProgress(),
     causes: new KnownCauses(),
     matcher,
