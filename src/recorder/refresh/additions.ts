@@ -1,6 +1,6 @@
 // A listener writes each time it goes quiet, so it keeps its cassette open and adds to it.
 import { MAX_FILE_BYTES, readBytes } from '../../base/read.js';
-import { GrowingCassette } from '../../cassette/growing/cassette.js';
+import { type Addition, GrowingCassette } from '../../cassette/growing/cassette.js';
 import { replaceCassette, revisionOf, sourceOf } from '../../cassette/store/cassettes.js';
 import type { Interaction, StoredInteraction } from '../../cassette/types.js';
 import type { Redactor } from '../../traffic/redact/redactor.js';
@@ -30,8 +30,8 @@ interface Open {
   relatives?: Relatives;
 }
 
-/** The new recording at `index` goes below the old one `after`. */
-type Placed = { index: number; after: StoredInteraction };
+/** `index` is its place among the new recordings. */
+type Placed = Addition & { index: number };
 
 export class Additions {
   private open?: Open;
@@ -47,7 +47,7 @@ export class Additions {
     plan: MergePlan,
     onWritten: (ids: Interaction['id'][]) => void,
   ): Promise<boolean> {
-    const { playback, redactor } = this.parts;
+    const { playback } = this.parts;
     const open = this.current();
     // Whatever goes wrong from here on, it may no longer be what the file has.
     this.open = undefined;
@@ -55,12 +55,8 @@ export class Additions {
     const { growing } = open;
     const { cassette: before, bytes } = growing;
     playback.follow(before, open.revision);
-    const portable = plan.fresh.map(({ interaction }) => playback.folders.portable(redactor.exchange(interaction)));
     const placed = this.placed(open, made, plan);
-    const additions = placed?.flatMap(({ index, after }) =>
-      portable[index] ? { interaction: portable[index], after } : [],
-    );
-    const grown = additions && growing.grow(additions);
+    const grown = placed && growing.grow(placed);
     if (!placed || !grown) return false;
     if ([growing.bytes, ...grown.sideFiles.values()].some(({ length }) => length > MAX_FILE_BYTES)) return false;
     return replaceCassette(playback.file, { ...grown, before: bytes, after: growing.bytes }, (revision) => {
@@ -88,7 +84,8 @@ export class Additions {
 
   /** In the file's order. Undefined if one would move and its request has other recordings, which it might pass. */
   private placed(open: Open, made: readonly Interaction[], plan: MergePlan): Placed[] | undefined {
-    const { playback } = this.parts;
+    const { playback, redactor } = this.parts;
+    const portable = plan.fresh.map(({ interaction }) => playback.folders.portable(redactor.exchange(interaction)));
     const stored = open.growing.cassette.interactions;
     const old = new RelocatedRecordings(playback.folders, plan);
     const read = (one: Interaction): Interaction => old.relocate(withReadableReply(one as StoredInteraction));
@@ -100,8 +97,10 @@ export class Additions {
     const placed: Placed[] = [];
     let after = stored[0] as StoredInteraction;
     for (const place of writingOrder(all, { areTwins: () => false, relativesOf, read })) {
-      if (place < stored.length) after = stored[place] as StoredInteraction;
-      else placed.push({ index: place - stored.length, after });
+      const index = place - stored.length;
+      const interaction = portable[index];
+      if (interaction) placed.push({ interaction, index, after });
+      else after = stored[place] as StoredInteraction;
     }
     const moves = placed.some((one) => one.after !== after);
     return moves && made.some((one) => playback.playlist.hasTwin(one)) ? undefined : placed;
